@@ -1,0 +1,1 @@
+"""The four MNIST files, installed as `autoencoder_models.mnist_data`."""

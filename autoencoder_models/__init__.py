@@ -1,0 +1,30 @@
+"""Autoencoders as `tf.compat.v1` graphs. Names load on first use, as TensorFlow takes seconds to import."""
+
+from importlib import import_module
+from typing import Any
+
+_MODULE_OF = {
+    "AdditiveGaussianNoiseAutoencoder": "agn",
+    "TiedAutoencoder": "tied",
+    "Autoencoder": "plain",
+    "MaskingNoiseAutoencoder": "masking",
+    "VariationalAutoencoder": "variational",
+    "StackedAutoencoder": "stacked",
+    "AutoencoderTransformer": "estimators.transformer",
+    "AutoencoderDetector": "estimators.detector",
+    "load_model": "core.model",
+    "read_data_sets": "data.mnist",
+    "standard_scale": "preprocessing",
+    "get_random_block_from_data": "preprocessing",
+}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

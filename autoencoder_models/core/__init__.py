@@ -1,0 +1,1 @@
+"""What all models share: graph and session, the training loop, the model file."""

@@ -1,0 +1,117 @@
+"""The graph that a model's equations go into: its weights, its placeholders and its training steps."""
+
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+
+from .. import checks
+from . import hardware
+from .noise import Noise, Pool, step_key
+
+Transfer = Callable[[tf.Tensor], tf.Tensor]
+Equations = tuple[tf.Tensor, tf.Tensor, tf.Tensor]  # hidden, reconstruction, cost
+POOL_BATCHES = 3  # the size of a pool of noise
+
+
+class ModelGraph(ABC):
+    """A model makes its weights in `self.graph`, calls `build`, and states its `equations`."""
+
+    def __init__(self, n_input: int, n_hidden: int, scale: Any, seed: int | None, precision: str) -> None:
+        self.n_input = checks.whole("n_input", n_input)
+        self.n_hidden = checks.whole("n_hidden", n_hidden)
+        self.seed = secrets.randbits(62) if seed is None else checks.whole("seed", seed, least=0)
+        self.precision = checks.one_of("precision", precision, ["float32", "bfloat16"])
+        self.training_scale = scale
+        self._training_type = hardware.product_type(precision)
+        self._product_type = tf.float32
+        self._matrices = 0
+        self.graph = tf.Graph()
+        with self.graph.as_default():
+            self.x = tf.placeholder(tf.float32, [None, self.n_input], "x")
+            self.scale = tf.placeholder_with_default(tf.zeros(np.shape(scale)), np.shape(scale), "scale")
+            self.keep_prob = tf.placeholder_with_default(1.0, [], "keep_prob")
+            self.step = tf.Variable(0, dtype=tf.int64, trainable=False, use_resource=True, name="step")
+
+    @abstractmethod
+    def equations(self, x: tf.Tensor, noise: Noise | None) -> Equations:
+        """Code, reconstruction and cost of a batch. The cost is a sum over rows. Only training has noise."""
+
+    @abstractmethod
+    def default_optimizer(self) -> tf.train.Optimizer:
+        """A fresh optimizer, for a model that was given none."""
+
+    def noise_levels(self) -> dict[tf.Tensor, Any]:
+        """What training feeds to turn the noise on; nothing if there is none."""
+        return {self.scale: self.training_scale} if np.any(self.training_scale) else {}
+
+    def xavier(self, fan_in: int, fan_out: int) -> tf.Tensor:
+        """Uniform in ±√(6 / (fan_in + fan_out))."""
+        self._matrices += 1
+        limit = np.sqrt(6 / (fan_in + fan_out))
+        key = tf.constant([self.seed, -self._matrices], tf.int64)
+        return tf.random.stateless_uniform([fan_in, fan_out], key, -limit, limit)
+
+    @staticmethod
+    def variables(**starts: tf.Tensor) -> dict[str, tf.Variable]:
+        return {name: tf.Variable(start, name=name, use_resource=True) for name, start in starts.items()}
+
+    def product(self, x: tf.Tensor, w: tf.Tensor, transpose: bool = False) -> tf.Tensor:
+        """x · w, or x · wᵀ, in the model's precision while it trains."""
+        x, w = (tf.cast(tf.convert_to_tensor(factor), self._product_type) for factor in (x, w))
+        return tf.cast(tf.matmul(x, w, transpose_b=transpose), tf.float32)
+
+    def affine(self, x: tf.Tensor, w: tf.Tensor, b: tf.Tensor, transpose: bool = False) -> tf.Tensor:
+        """x · w + b"""
+        return tf.nn.bias_add(self.product(x, w, transpose), b)
+
+    def build(self, weights: dict[str, tf.Variable], optimizer: tf.train.Optimizer | None = None) -> None:
+        """Make the post's tensors for use with `sess.run`, and their twins without any noise op."""
+        optimizer = self.default_optimizer() if optimizer is None else optimizer
+        if not isinstance(optimizer, tf.train.Optimizer):
+            raise TypeError(
+                "optimizer must be a tf.compat.v1.train optimizer, such as tf.train.AdamOptimizer(0.001); "
+                f"a Keras optimizer cannot train a TensorFlow 1 graph. Got {optimizer!r}"
+            )
+        rate = getattr(optimizer, "_lr", getattr(optimizer, "_learning_rate", None))
+        if isinstance(rate, int | float | np.number):
+            checks.positive("the optimizer's learning rate", rate)
+        self.weights, self.update_rule = weights, optimizer
+        self.n_weights = sum(weight.shape.num_elements() for weight in weights.values())
+        self.widest = max(max(weight.shape) for weight in weights.values())
+        fresh_key = tf.random_uniform([2], 0, 2**62, tf.int64, seed=self.seed)
+        self.hidden, self.reconstruction, self.cost = self.equations(self.x, Noise(fresh_key))
+        self.optimizer = optimizer.minimize(self.cost, self.step)
+        self.clean_hidden, self.clean_reconstruction, self.clean_cost = self.equations(self.x, None)
+
+    def training_loop(self, n_lanes: int, noisy: bool, pooled: bool) -> tuple[tf.Tensor, tf.Tensor]:
+        """A placeholder for a stack of batches, and their summed cost, with a step taken on each in turn."""
+        with self.graph.as_default():
+            batches = tf.placeholder(tf.float32, [None, None, self.n_input], "batches")
+            n_steps, n_rows = tf.shape(batches)[0], tf.shape(batches)[1]
+            lane_rows = [(n_rows + lane) // n_lanes for lane in range(n_lanes)]
+            pool = Pool(step_key(self.seed, self.step), POOL_BATCHES * n_rows) if pooled else None
+
+            def take_step(index: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+                with tf.control_dependencies([index]):  # read the weights only after the last update
+                    key = step_key(self.seed, self.step)
+                    # A cost is a sum over rows, so each core can take its own rows forward and back.
+                    cost = tf.add_n([
+                        self.equations(x, Noise(key, lane, pool) if noisy else None)[2]
+                        for lane, x in enumerate(tf.split(batches[index], lane_rows))
+                    ])  # fmt: skip
+                    update = self.update_rule.minimize(cost, self.step, list(self.weights.values()))
+                with tf.control_dependencies([update]):
+                    return index + 1, total + tf.cast(cost, tf.float64)
+
+            self._product_type = self._training_type
+            try:
+                with tf.control_dependencies([pool.key] if pool else []):
+                    start = (tf.constant(0), tf.constant(0, tf.float64))
+                _, total = tf.while_loop(lambda i, _: i < n_steps, take_step, start, parallel_iterations=1)
+            finally:
+                self._product_type = tf.float32
+        return batches, total

@@ -1,0 +1,64 @@
+"""Random numbers for a training step. They depend on the seed and the step alone, so a run repeats."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import tensorflow.compat.v1 as tf
+
+Draw = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]  # (shape, key) → numbers
+
+
+@dataclass
+class Pool:
+    """Numbers drawn once for many steps, each of which takes a stretch from a random offset.
+
+    Fresh numbers for every row would cost as much as the rest of the step.
+    """
+
+    key: tf.Tensor
+    n_rows: tf.Tensor
+    drawn: dict[tuple[Draw, int], tf.Tensor] = field(default_factory=dict)
+
+    def take(self, draw: Draw, like: tf.Tensor, key: tf.Tensor) -> tf.Tensor:
+        width = int(like.shape[1])
+        if (draw, width) not in self.drawn:
+            with tf.init_scope():  # outside the loop
+                size = tf.maximum(self.n_rows * width, 2**13)
+                self.drawn[draw, width] = draw([size], self.key + [0, 1 + len(self.drawn)])
+        numbers = self.drawn[draw, width]
+        room = tf.size(numbers) - tf.size(like)
+        offset = tf.random.stateless_uniform([1], key, 0, room + 1, tf.int32)
+        return tf.reshape(tf.slice(numbers, offset, [tf.size(like)]), tf.shape(like))
+
+
+@dataclass
+class Noise:
+    """The noise of one lane of one step."""
+
+    key: tf.Tensor
+    lane: int = 0
+    pool: Pool | None = None
+
+    def per_batch(self, width: int) -> tf.Tensor:
+        """One row of N(0, 1), which the whole batch shares."""
+        return tf.random.stateless_normal([width], self.key)
+
+    def per_row(self, like: tf.Tensor) -> tf.Tensor:
+        """N(0, 1) for each value of `like`."""
+        return self._each(tf.random.stateless_normal, like, stream=1)
+
+    def dropout(self, x: tf.Tensor, keep: tf.Tensor) -> tf.Tensor:
+        """Keep a share `keep` of the values, enlarged so that the mean stays; zero the rest."""
+        kept = self._each(tf.random.stateless_uniform, x, stream=2) < keep
+        return x * tf.cast(kept, tf.float32) / keep
+
+    def _each(self, draw: Draw, like: tf.Tensor, stream: int) -> tf.Tensor:
+        key = self.key + [0, 8 * (1 + self.lane) + stream]
+        numbers = self.pool.take(draw, like, key) if self.pool else draw(tf.shape(like), key)
+        numbers.set_shape(like.shape)
+        return numbers
+
+
+def step_key(seed: int, step: tf.Tensor) -> tf.Tensor:
+    """The key of a step's noise. Steps are spaced out, leaving keys for the pool and for each lane."""
+    return tf.stack([tf.constant(seed, tf.int64), step * 256])

@@ -1,0 +1,1 @@
+"""Files to rows and back. Nothing here imports TensorFlow."""

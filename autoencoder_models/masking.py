@@ -1,0 +1,37 @@
+"""An autoencoder that must fill in inputs which were set to zero."""
+
+from typing import Any
+
+import tensorflow.compat.v1 as tf
+
+from . import checks
+from .core.graph import Transfer
+from .core.noise import Noise
+from .plain import Autoencoder
+
+
+class MaskingNoiseAutoencoder(Autoencoder):
+    """Despite its name, `dropout_probability` is the share of inputs *kept*, as in the original."""
+
+    def __init__(
+        self,
+        n_input: int,
+        n_hidden: int,
+        transfer_function: Transfer = tf.nn.softplus,
+        optimizer: tf.train.Optimizer | None = None,
+        dropout_probability: float = 0.95,
+        *,
+        seed: int | None = None,
+        precision: str = "float32",
+    ) -> None:
+        self.dropout_probability = checks.positive("dropout_probability", dropout_probability, most=1)
+        super().__init__(n_input, n_hidden, transfer_function, optimizer, seed=seed, precision=precision)
+
+    def corrupt(self, x: tf.Tensor, noise: Noise) -> tf.Tensor:
+        return noise.dropout(x, self.keep_prob)
+
+    def noise_levels(self) -> dict[tf.Tensor, Any]:
+        return {self.keep_prob: self.dropout_probability}
+
+    def arguments(self) -> dict[str, Any]:
+        return {**super().arguments(), "dropout_probability": self.dropout_probability}

@@ -1,0 +1,1 @@
+"""PNG writers, tile grids and plots. Nothing here imports TensorFlow or needs a display."""

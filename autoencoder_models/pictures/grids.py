@@ -1,0 +1,29 @@
+"""Many tiles as one picture."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from .writers import to_bytes
+
+TILES_PER_COLUMN = 10
+GAP = 14
+
+
+def merge(tiles: np.ndarray | Sequence[np.ndarray]) -> Image.Image:
+    """An RGBA picture, filled down the columns as in the first post."""
+    height, width = tiles[0].shape[:2]
+    n_columns, n_rows = -(-len(tiles) // TILES_PER_COLUMN), min(len(tiles), TILES_PER_COLUMN)
+    merged = Image.new("RGBA", (n_columns * width, n_rows * height))
+    for index, tile in enumerate(tiles):
+        column, row = divmod(index, TILES_PER_COLUMN)
+        merged.paste(Image.fromarray(to_bytes(tile)), (column * width, row * height))
+    return merged
+
+
+def side_by_side(left: Image.Image, right: Image.Image) -> Image.Image:
+    both = Image.new("RGBA", (left.width + GAP + right.width, left.height), "white")
+    both.paste(left, (0, 0))
+    both.paste(right, (left.width + GAP, 0))
+    return both

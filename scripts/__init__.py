@@ -1,0 +1,1 @@
+"""The commands, installed as `autoencoder_models.scripts`."""
