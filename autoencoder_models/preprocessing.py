@@ -42,6 +42,15 @@ def mean_and_deviation(X: Rows) -> tuple[np.ndarray, np.ndarray]:
     return first + shift, np.sqrt(np.maximum(squares / len(X) - shift**2, 0))
 
 
+def principal_axes(X: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """PCA's mean, and its axes as `count` rows. Those past the data's own size are zero."""
+    from sklearn.utils.extmath import randomized_svd
+
+    mean = X.mean(axis=0)
+    axes = randomized_svd(X - mean, min(count, *X.shape), random_state=0)[2]
+    return mean, np.pad(axes, [(0, count - len(axes)), (0, 0)])
+
+
 @dataclass(eq=False)
 class Scaler:
     """From the user's units to the model's, (x − offset) / scale, and back."""

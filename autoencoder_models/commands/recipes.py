@@ -98,19 +98,19 @@ def _finish(run: _Run, model: "Model", costs: list[float], first_epoch: int) -> 
     scaled, test = ScaledModel(model), mnist.to_rows(run.test)
     rebuilt = scaled.reconstruct(test, np.float32).clip(0, 1)
     print(f"Test PSNR: {-10 * np.log10(np.mean(np.square(rebuilt - test))):.2f} dB")
-    model.metadata = {"picture_shape": run.test.shape[1:], "threshold": np.quantile(scaled.errors(test), 0.9)}
+    model.metadata = {"picture_shape": run.test.shape[1:], "is_bytes": True}
+    scaled.keep_threshold(test[:2000])
     model.save(run.output)
     print(f"Wrote {run.output}")
 
     rebuilt = rebuilt.reshape(run.test.shape)
     ten = np.random.default_rng(model.seed).permutation(len(test))[:10]
-    drawings = [
-        lambda path: plots.cost_curve({"cost": costs}, first_epoch).savefig(path),
-        lambda path: plots.filters(model.getWeights(), run.test.shape[1:]).savefig(path),
-        lambda path: grids.side_by_side(grids.merge(run.test[:100]), grids.merge(rebuilt[:100])).save(path),
-        lambda path: plots.picture_rows({"original": run.test[ten], "rebuilt": rebuilt[ten]}).savefig(path),
-    ]
-    for path, draw in zip(run.pictures, drawings, strict=False):
-        with replacing(path) as draft:
-            draw(draft)
+    cost, filters, comparison, *digits = run.pictures
+    plots.save(plots.cost_curve({"cost": costs}, first_epoch), cost)
+    plots.save(plots.filters(model.getWeights(), run.test.shape[1:]), filters)
+    with replacing(comparison) as draft:
+        grids.side_by_side(grids.merge(run.test[:100]), grids.merge(rebuilt[:100])).save(draft)
+    for path in digits:
+        plots.save(plots.picture_rows({"original": run.test[ten], "rebuilt": rebuilt[ten]}), path)
+    for path in run.pictures:
         print(f"Wrote {path}")

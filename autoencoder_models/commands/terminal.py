@@ -5,14 +5,17 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from .. import checks
 
+if TYPE_CHECKING:
+    from ..core.model import Model
+
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+    def __init__(self, prog: str, **options: Any) -> None:
+        super().__init__(prog, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see --help)\n")
@@ -34,7 +37,7 @@ class Parser(argparse.ArgumentParser):
         self.option("--batch-size", count, 128, "rows in a step")
         self.option("--hidden", count, 200, "numbers in a code")
         self.option("--scale", level, scale, "deviation of the training noise", "S")
-        self.option("--learning-rate", _checked(float, checks.positive), 0.001, "of Adam", "RATE")
+        self.option("--learning-rate", amount, 0.001, "of Adam", "RATE")
         self.option("--output", str, output, "the model file to write", "FILE")
         self.data_option()
         self.training_options()
@@ -72,6 +75,7 @@ def _checked(parse: Callable[[str], Any], check: Callable[..., Any], **limits: A
 
 
 count = _checked(int, checks.whole)
+amount = _checked(float, checks.positive)
 level = _checked(float, checks.positive, or_zero=True)
 
 
@@ -87,3 +91,18 @@ def import_tensorflow_quietly() -> None:
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)
+
+
+def open_model(path: str | os.PathLike[str]) -> "Model":
+    os.stat(path)  # a mistyped name need not wait for TensorFlow
+    import_tensorflow_quietly()
+    from ..core.model import load_model
+
+    return load_model(path)
+
+
+def progress(total: int, unit: str) -> Any:
+    """A bar on stderr, if that is a terminal."""
+    from tqdm import tqdm
+
+    return tqdm(total=total, unit=f" {unit}", disable=None, leave=False)

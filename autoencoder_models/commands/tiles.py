@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from ..data import folders, mnist
+from ..data.inputs import Form
 from ..files import check_writable, replacing
 from ..pictures import grids, writers
 from ..scaled import ScaledModel
-from .terminal import import_tensorflow_quietly
+from .terminal import open_model
 
 
 def export_images(options: Namespace) -> None:
@@ -51,10 +52,8 @@ def merge_tiles(options: Namespace) -> None:
 
 
 def _rebuild(tiles: np.ndarray, model_path: str) -> np.ndarray:
-    import_tensorflow_quietly()
-    from ..core.model import load_model
-
-    with load_model(model_path) as model:
+    with open_model(model_path) as model:
         if model.n_input != tiles[0].size:
             raise ValueError(f"{model_path} takes {model.n_input} values, but a picture has {tiles[0].size}")
-        return ScaledModel(model).reconstruct(mnist.to_rows(tiles)).reshape(tiles.shape)
+        white = Form.of(model).white
+        return ScaledModel(model).reconstruct(mnist.to_rows(tiles) * white).reshape(tiles.shape) / white

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 ENDINGS = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pbm"}
+FORMATS = ["PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP"]
 LITTER = (".", "__MACOSX", "@eaDir")  # hidden files, and what archivers and file servers leave behind
 MOST_PIXELS = 64_000_000  # of a picture file
 MOST_VALUES = 128 * 128 * 3  # of a picture that goes into a dense model
@@ -57,11 +58,14 @@ def read_pictures(
         warnings.simplefilter("ignore")  # Pillow's, on odd metadata and on sizes that we refuse anyway
         for name in names:
             path = os.path.join(folder, name)
-            picture = prepare(_read(path))
+            try:
+                picture = prepare(_read(path))
+                check_size(picture.shape)
+            except ValueError as error:
+                raise ValueError(f"{path}: {error}") from None
             if pictures and picture.shape[:2] != pictures[0].shape[:2]:
                 sizes = f"is {size_text(picture.shape)}, but {names[0]} is {size_text(pictures[0].shape)}"
                 raise ValueError(f"{path} {sizes}: {advice}")
-            check_size(path, picture.shape)
             if (total := total + picture.size) > MOST_BYTES:
                 raise ValueError(f"{folder}: its pictures are past the limit of 4 GiB; use a smaller --size")
             pictures.append(picture)
@@ -74,10 +78,10 @@ def size_text(shape: tuple[int, ...]) -> str:
     return f"{shape[1]}x{shape[0]}"
 
 
-def check_size(path: str | Path, shape: tuple[int, ...]) -> None:
+def check_size(shape: tuple[int, ...]) -> None:
     if shape[0] * shape[1] * (3 if len(shape) == 3 else 1) > MOST_VALUES:
         raise ValueError(
-            f"{path}: {size_text(shape)} is too large for a dense model, whose limit is {MOST_VALUES:,} values "
+            f"{size_text(shape)} is too large for a dense model, whose limit is {MOST_VALUES:,} values "
             "(128x128 in colour); shrink it with --size, such as --size 32x32"
         )
 
@@ -91,7 +95,8 @@ def in_mode(picture: np.ndarray, colour: bool) -> np.ndarray:
 def _read(path: str) -> np.ndarray:
     """Upright bytes, grey or RGB. What is transparent shows white, as on a page."""
     try:
-        with Image.open(path) as image:
+        # Given a name in place of a file, Pillow maps a plain TIFF and garbles it if it is turned.
+        with open(path, "rb") as file, Image.open(file, formats=FORMATS) as image:
             if image.width * image.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             image.load()
@@ -109,6 +114,8 @@ def _read(path: str) -> np.ndarray:
                 return np.asarray(Image.alpha_composite(page, image.convert("RGBA")).convert(mode))
             return np.asarray(image if image.mode == mode else image.convert(mode))
     except Image.DecompressionBombError:
-        raise ValueError(f"{path}: it unpacks past the limit of {MOST_PIXELS:,} pixels") from None
+        raise ValueError(f"it unpacks past the limit of {MOST_PIXELS:,} pixels") from None
+    except Image.UnidentifiedImageError:
+        raise ValueError("cannot read this picture: it is damaged, or no picture") from None
     except (OSError, ValueError, SyntaxError) as error:
-        raise ValueError(f"{path}: cannot read this picture ({error})") from None
+        raise ValueError(f"cannot read this picture ({error})") from None

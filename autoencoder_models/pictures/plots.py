@@ -1,11 +1,14 @@
 """Figures. They are made without pyplot, so they need no display and leave its state alone."""
 
+import warnings
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ..files import replacing
 from .writers import to_bytes
 
 
@@ -48,5 +51,38 @@ def picture_rows(rows: Mapping[str, np.ndarray], titles: Sequence[str] = ()) -> 
         for axes, picture in zip(row, pictures, strict=True):
             axes.imshow(to_bytes(picture), cmap="gray", vmin=0, vmax=255, interpolation="nearest")
     for axes, title in zip(grid[0], titles, strict=False):
-        axes.set_title(title, fontsize=7, parse_math=False)
+        axes.set_title(_printable(title), fontsize=7, parse_math=False)
     return figure
+
+
+def before_and_after(
+    before: np.ndarray, after: Mapping[str, np.ndarray], names: Sequence[str] | None
+) -> Figure:
+    """For up to eight columns, each value against what became of it. On the diagonal nothing was lost."""
+    columns = np.unique(np.linspace(0, before.shape[1] - 1, 8).round().astype(int))
+    per_row = min(4, len(columns))
+    n_rows = -(-len(columns) // per_row)
+    figure = Figure(figsize=(max(5, 2.8 * per_row), 2.7 * n_rows + 0.6), layout="constrained")
+    for place, column in enumerate(columns, start=1):
+        axes = figure.add_subplot(n_rows, per_row, place)
+        ends = [before[:, column].min(), before[:, column].max()]
+        axes.plot(ends, ends, color="grey", linewidth=1)
+        for rank, (label, rows) in enumerate(after.items()):
+            axes.scatter(
+                before[:, column], rows[:, column], s=10, alpha=0.6, label=label, zorder=3 - rank % 2
+            )
+        axes.set_title(_printable(names[column])[:30] if names else f"column {column}", parse_math=False)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(after))
+    figure.supxlabel("original")
+    figure.supylabel("rebuilt")
+    return figure
+
+
+def save(figure: Figure, path: Path) -> None:
+    with replacing(path) as draft, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
+        figure.savefig(draft)
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,180 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+
+from autoencoder_models import AutoencoderDetector, AutoencoderTransformer, load_model
+
+
+def curved(n_rows, seed=0):
+    """Rows near a bent sheet in eight columns of different units."""
+    rng = np.random.default_rng(seed)
+    bends = np.random.default_rng(99).normal(size=(2, 8))
+    X = np.sin(rng.normal(size=(n_rows, 2)) @ bends) + 0.05 * rng.normal(size=(n_rows, 8))
+    return X * 10.0 ** np.arange(-3, 5)
+
+
+def error(X, rebuilt, scale=1):
+    return np.mean(((X - rebuilt) / scale) ** 2)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [AutoencoderTransformer(epochs=2, hidden_sizes=(4,)), AutoencoderDetector(epochs=2, hidden_sizes=(4,))],
+    ids=["transformer", "detector"],
+)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_scikit_learns_own_checks(estimator):
+    results = check_estimator(estimator, on_fail=None)
+    assert len(results) > 40
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+
+def test_pipeline_search_and_data_frames():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    transformer = AutoencoderTransformer(epochs=3, random_state=0).set_output(transform="pandas")
+    pipeline = make_pipeline(transformer, LogisticRegression())
+    search = GridSearchCV(pipeline, {"autoencodertransformer__n_components": [1, 3]}, cv=2).fit(X, y)
+    assert search.best_score_ > 0.85
+    fitted = search.best_estimator_[0]
+    codes = fitted.transform(X[5:])
+    assert list(codes.columns) == list(fitted.get_feature_names_out()) and codes.index[0] == 5
+    assert_allclose(fitted.inverse_transform(codes), fitted.reconstruct(X[5:]), atol=1e-5)
+    assert fitted.score(X) == pytest.approx(-4 * error(X.to_numpy(), fitted.reconstruct(X)))
+    with pytest.raises(ValueError, match="feature names"):
+        fitted.transform(X[X.columns[::-1]])
+
+
+@pytest.mark.parametrize(
+    ("load", "most"), [(load_wine, 1.05), (load_breast_cancer, 1.05), (load_digits, 0.8)]
+)
+def test_defaults_match_or_beat_pca_on_small_tables(load, most):
+    train, test = train_test_split(load().data, random_state=1)
+    model = AutoencoderTransformer(2, random_state=0).fit(train)
+    scale = model.scaler_.scale
+    pca = PCA(2).fit(train / scale)
+    pca_error = error(test / scale, pca.inverse_transform(pca.transform(test / scale)))
+    assert error(test, model.reconstruct(test), scale) < most * pca_error
+
+
+def test_pictures_get_a_bounded_output_and_noise_is_removed(digits):
+    train, test = np.split(digits[0][:2200].reshape(2200, -1), [2000])
+    model = AutoencoderTransformer(noise=100, epochs=6, random_state=0).fit(train)
+    assert (model.scaling_, model.output_, model.noise_) == ("range", "sigmoid", 100)
+    noisy = (test + np.random.default_rng(0).normal(0, 100, test.shape)).clip(0, 255)
+    assert error(test, model.reconstruct(noisy)) < error(test, noisy) / 4
+    # Beyond the range is the same as at its end.
+    assert_array_equal(model.transform(np.full((1, 784), 1e30)), model.transform(np.full((1, 784), 255)))
+    assert model.reconstruct(noisy * 9 - 500).min() >= 0
+
+
+def test_units_offsets_and_nearly_constant_columns_do_no_harm():
+    train, test = curved(600), curved(200, seed=1)
+
+    def result(change):
+        model = AutoencoderTransformer(2, epochs=40, random_state=0).fit(change(train))
+        return error(change(test)[:, :8], model.reconstruct(change(test))[:, :8], change(train)[:, :8].std(0))
+
+    def with_idle_columns(X):
+        jitter = 5 + 1e-9 * np.random.default_rng(0).normal(size=len(X))
+        return np.c_[X, np.full(len(X), 0.1), jitter, np.arange(len(X)) == 3]
+
+    plain = result(lambda X: X)
+    assert result(lambda X: X * 1e-9) == pytest.approx(plain, rel=0.02)
+    assert result(lambda X: X + 1e7) == pytest.approx(plain, rel=0.02)
+    assert result(with_idle_columns) < 1.3 * plain
+
+
+def test_choices_can_be_overridden_and_read_back():
+    chosen = AutoencoderTransformer(epochs=1).fit(load_iris().data[:10])
+    assert (chosen.scaling_, chosen.output_, chosen.n_components_, chosen.batch_size_) == (
+        "standard",
+        "linear",
+        2,
+        10,
+    )
+    settings = {"n_components": 3, "hidden_sizes": [7, 6], "scaling": "minmax", "output": "linear"}
+    settings |= {"epochs": 2, "batch_size": 9, "learning_rate": 0.02, "noise": 0.1}
+    for kind in (AutoencoderTransformer, AutoencoderDetector):
+        model = kind(**settings).fit(load_iris().data)
+        assert {name: getattr(model, f"{name}_") for name in settings} == settings
+        assert model.model_.layer_sizes == [7, 6, 3] and len(model.costs_) == 2
+
+
+@pytest.mark.parametrize(
+    ("estimator", "message"),
+    [
+        (AutoencoderTransformer(0), "n_components"),
+        (AutoencoderTransformer(noise=-1), "noise"),
+        (AutoencoderTransformer(scaling="robust"), "scaling"),
+        (AutoencoderTransformer(scaling="standard", output="sigmoid"), "sigmoid"),
+        (AutoencoderTransformer(hidden_sizes=8), "hidden_sizes"),
+        (AutoencoderDetector(0.7), "contamination"),
+    ],
+)
+def test_bad_settings_are_named(estimator, message, rows):
+    with pytest.raises(ValueError, match=message):
+        estimator.fit(rows)
+
+
+def test_early_stopping_keeps_the_best_weights(digits):
+    X = digits[0][:200].reshape(200, -1)
+    model = AutoencoderTransformer(4, hidden_sizes=(64,), epochs=60, early_stopping=True, random_state=0)
+    model.start(X)
+    weights = []
+    model.train(X, on_epoch=lambda: weights.append(model.model_.getWeights()))
+    assert len(weights) < 60
+    assert_array_equal(model.model_.getWeights(), weights[np.argmin(model.held_out_errors_)])
+
+
+@pytest.fixture(scope="module")
+def detector():
+    """Fitted on a table with 20 odd rows at its start: each column is plausible, their combination is not."""
+    X = curved(620)
+    X[:20] = np.random.default_rng(0).permuted(X, axis=0)[:20]
+    return AutoencoderDetector(random_state=0).fit(X), X
+
+
+def test_detector_finds_odd_rows_in_its_own_table(detector):
+    model, X = detector
+    assert roc_auc_score(np.arange(620) < 20, -model.score_samples(X)) > 0.85
+    assert np.mean(model.predict(X) == -1) == pytest.approx(0.1, abs=0.005)
+    assert 0.03 < np.mean(model.predict(curved(2000, seed=1)) == -1) < 0.2
+
+
+def test_a_score_depends_on_its_own_row_alone(detector, tmp_path):
+    model, X = detector
+    scores = model.score_samples(X)
+    assert_allclose(model.score_samples(X[::-1])[::-1], scores, rtol=1e-6)
+    assert_allclose([model.score_samples(X[[row]])[0] for row in range(99)], scores[:99], rtol=1e-6)
+    model.save(tmp_path / "model.npz")
+    for copy in (
+        pickle.loads(pickle.dumps(model)),
+        AutoencoderDetector.from_model(load_model(tmp_path / "model.npz")),
+    ):
+        assert_array_equal(copy.decision_function(X), model.decision_function(X))
+
+
+def test_the_column_at_fault_has_the_largest_share(detector):
+    model, X = detector
+    spoiled = X[100:108] + 8 * np.diag(X.std(axis=0))
+    shares = model.column_shares(spoiled)
+    assert_allclose(shares.sum(axis=1), 1)
+    assert shares.argmax(axis=1).tolist() == list(range(8))
+    assert np.isfinite(model.score_samples(np.full((1, 8), 1e33))).all()
+
+
+def test_novelty_takes_its_threshold_from_rows_it_did_not_learn():
+    X = np.random.default_rng(0).normal(size=(1100, 30))
+    model = AutoencoderDetector(novelty=True, epochs=150, random_state=0).fit(pd.DataFrame(X[:100]))
+    assert 0.02 < np.mean(model.predict(X[100:]) == -1) < 0.2
+    assert not hasattr(model, "fit_predict")
