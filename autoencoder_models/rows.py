@@ -55,6 +55,13 @@ def map_chunks(work: Callable[[slice], Any], parts: list[slice]) -> list[Any]:
         return list(threads.map(work, parts))
 
 
+def map_rows(work: Callable[[slice], np.ndarray], parts: list[slice], width: int, dtype: Any) -> np.ndarray:
+    """Each chunk's rows, in one array."""
+    result = np.empty((parts[-1].stop, width), dtype)
+    map_chunks(lambda chunk: result.__setitem__(chunk, work(chunk)), parts)
+    return result
+
+
 def sample(X: Rows, most: int, seed: int) -> np.ndarray:
     """Up to `most` random rows, and up to 2²⁴ values."""
     count = min(len(X), most, max(256, 2**24 // X.shape[1]))

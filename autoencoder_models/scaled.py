@@ -1,12 +1,13 @@
 """A model with its scaler applied: rows go in, and come out, in the user's units."""
 
 import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .preprocessing import Scaler
-from .rows import CHUNK_VALUES, LazyRows, as_rows, chunks, finite_float32, map_chunks
+from .rows import CHUNK_VALUES, LazyRows, Rows, as_rows, chunks, finite_float32, map_chunks, map_rows
 
 if TYPE_CHECKING:
     from .core.model import Model
@@ -44,10 +45,16 @@ class ScaledModel:
         return self.model.transform(self.inputs(X))
 
     def decode(self, codes: Any, dtype: Any = np.float64) -> np.ndarray:
-        return self.scaler.inverse_transform(self.model.generate(codes), dtype)
+        return self._unscaled(self.model.generate, as_rows(codes, self.model.n_hidden, "the code"), dtype)
 
     def reconstruct(self, X: Any, dtype: Any = np.float64) -> np.ndarray:
-        return self.scaler.inverse_transform(self.model.reconstruct(self.inputs(X)), dtype)
+        return self._unscaled(self.model.reconstruct, self.inputs(X), dtype)
+
+    def _unscaled(self, verb: Callable[[Rows], np.ndarray], X: Rows, dtype: Any) -> np.ndarray:
+        def run(chunk: slice) -> np.ndarray:
+            return self.scaler.inverse_transform(verb(finite_float32(X, chunk)), dtype)
+
+        return map_rows(run, chunks(len(X), self.model.widest), self.model.n_input, dtype)
 
     def column_errors(self, X: Any) -> np.ndarray:
         """The squared error of each value, in the model's units. A value out of range counts in full."""

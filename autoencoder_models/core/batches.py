@@ -1,7 +1,13 @@
-"""The three ways to cut an epoch into batches. Each returns row numbers, shaped (steps, batch_size)."""
+"""Three ways to cut an epoch into batches, as row numbers shaped (steps, batch_size); and their feeding."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from ..rows import Rows, chunks
+
+FEED_VALUES = 2**22  # batches go to the graph 16 MB at a time
 WINDOW_VALUES = 2**26  # 256 MB of float32
 BLOCK_ROWS = 32
 
@@ -31,3 +37,38 @@ def shuffled(shape: tuple[int, ...], batch_size: int, rng: np.random.Generator) 
 
 def _whole_batches(order: np.ndarray, batch_size: int) -> np.ndarray:
     return order[: len(order) // batch_size * batch_size].reshape(-1, batch_size)
+
+
+class Feeder:
+    """Gathers stacks of batches for the graph. While it trains on one, the next is gathered."""
+
+    def __init__(self, X: Rows, batch_size: int) -> None:
+        self.X, self.width = X, X.shape[1]
+        self.feeds = chunks(len(X) // batch_size, batch_size * self.width, FEED_VALUES)
+        self.buffers = [_aligned_empty(self.feeds[0].stop * batch_size, self.width) for _ in self.feeds[:2]]
+
+    def stacks(self, order: np.ndarray) -> Iterator[np.ndarray]:
+        def gather(index: int) -> np.ndarray:
+            rows = order[self.feeds[index]].ravel()
+            buffer = self.buffers[index % 2][: len(rows)]
+            if isinstance(self.X, np.ndarray) and self.X.dtype == np.float32 and self.X.flags.c_contiguous:
+                self.X.take(rows, axis=0, out=buffer, mode="clip")  # one copy, not two
+            else:
+                for chunk in chunks(len(rows), self.width, values=2**16):
+                    buffer[chunk] = self.X[rows[chunk]]
+            return buffer.reshape(-1, order.shape[1], self.width)
+
+        stack = gather(0)
+        with ThreadPoolExecutor(1) as helper:
+            for index in range(1, len(self.feeds)):
+                coming = helper.submit(gather, index)
+                yield stack
+                stack = coming.result()
+        yield stack
+
+
+def _aligned_empty(n_rows: int, width: int) -> np.ndarray:
+    """TensorFlow copies a fed array unless it starts at a multiple of 64 bytes."""
+    roomy = np.empty(n_rows * width + 16, np.float32)
+    start = -roomy.ctypes.data % 64 // roomy.itemsize
+    return roomy[start : start + n_rows * width].reshape(n_rows, width)

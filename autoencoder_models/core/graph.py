@@ -11,9 +11,11 @@ import tensorflow.compat.v1 as tf
 from .. import checks
 from . import hardware
 from .noise import Noise, Pool, step_key
+from .runner import Runner
 
 Transfer = Callable[[tf.Tensor], tf.Tensor]
 Equations = tuple[tf.Tensor, tf.Tensor, tf.Tensor]  # hidden, reconstruction, cost
+Training = tuple[tf.Tensor, tf.Tensor]  # batches, cost
 POOL_BATCHES = 3  # the size of a pool of noise
 
 
@@ -82,36 +84,47 @@ class ModelGraph(ABC):
         self.weights, self.update_rule = weights, optimizer
         self.n_weights = sum(weight.shape.num_elements() for weight in weights.values())
         self.widest = max(max(weight.shape) for weight in weights.values())
+        self._runner = Runner(self.graph, self.n_weights)
         fresh_key = tf.random_uniform([2], 0, 2**62, tf.int64, seed=self.seed)
         self.hidden, self.reconstruction, self.cost = self.equations(self.x, Noise(fresh_key))
         self.optimizer = optimizer.minimize(self.cost, self.step)
         self.clean_hidden, self.clean_reconstruction, self.clean_cost = self.equations(self.x, None)
 
-    def training_loop(self, n_lanes: int, noisy: bool, pooled: bool) -> tuple[tf.Tensor, tf.Tensor]:
-        """A placeholder for a stack of batches, and their summed cost, with a step taken on each in turn."""
+    def training_steps(self, n_lanes: int, noisy: bool, many: bool) -> Training:
+        """A placeholder for batches, and their summed cost, with a step taken on each in turn."""
         with self.graph.as_default():
-            batches = tf.placeholder(tf.float32, [None, None, self.n_input], "batches")
-            n_steps, n_rows = tf.shape(batches)[0], tf.shape(batches)[1]
-            lane_rows = [(n_rows + lane) // n_lanes for lane in range(n_lanes)]
-            pool = Pool(step_key(self.seed, self.step), POOL_BATCHES * n_rows) if pooled else None
-
-            def take_step(index: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-                with tf.control_dependencies([index]):  # read the weights only after the last update
-                    key = step_key(self.seed, self.step)
-                    # A cost is a sum over rows, so each core can take its own rows forward and back.
-                    cost = tf.add_n([
-                        self.equations(x, Noise(key, lane, pool) if noisy else None)[2]
-                        for lane, x in enumerate(tf.split(batches[index], lane_rows))
-                    ])  # fmt: skip
-                    update = self.update_rule.minimize(cost, self.step, list(self.weights.values()))
-                with tf.control_dependencies([update]):
-                    return index + 1, total + tf.cast(cost, tf.float64)
-
             self._product_type = self._training_type
             try:
-                with tf.control_dependencies([pool.key] if pool else []):
+                batches = tf.placeholder(tf.float32, [None, None, self.n_input])
+                if not many:
+                    return batches, self._take_step(batches[0], n_lanes, noisy, None)
+                pool = Pool(step_key(self.seed, self.step), POOL_BATCHES * tf.shape(batches)[1])
+
+                def body(index: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+                    with tf.control_dependencies([index]):  # read the weights only after the last update
+                        cost = self._take_step(batches[index], n_lanes, noisy, pool)
+                    with tf.control_dependencies([cost]):
+                        return index + 1, total + tf.cast(cost, tf.float64)
+
+                with tf.control_dependencies([pool.key]):
                     start = (tf.constant(0), tf.constant(0, tf.float64))
-                _, total = tf.while_loop(lambda i, _: i < n_steps, take_step, start, parallel_iterations=1)
+                n_steps = tf.shape(batches)[0]
+                return batches, tf.while_loop(lambda i, _: i < n_steps, body, start, parallel_iterations=1)[1]
             finally:
                 self._product_type = tf.float32
-        return batches, total
+
+    def _take_step(self, x: tf.Tensor, n_lanes: int, noisy: bool, pool: Pool | None) -> tf.Tensor:
+        """The cost of x, given out once the weights have been updated."""
+        key, n_rows = step_key(self.seed, self.step), tf.shape(x)[0]
+        # A cost is a sum over rows, so each core can take its own rows forward and back: its lane.
+        lanes = tf.split(x, [(n_rows + lane) // n_lanes for lane in range(n_lanes)])
+        noises = [Noise(key, lane, pool) if noisy else None for lane in range(n_lanes)]
+        costs = [self.equations(*lane)[2] for lane in zip(lanes, noises, strict=True)]
+        weights = list(self.weights.values())
+        by_lane = [tf.gradients(cost, weights) for cost in costs]
+        # Updates wait for every lane, and then run side by side. An early one would leave a core idle later.
+        with tf.control_dependencies([gradient for lane in by_lane for gradient in lane]):
+            gradients = [tf.add_n(parts) for parts in zip(*by_lane, strict=True)]
+        update = self.update_rule.apply_gradients(zip(gradients, weights, strict=True), self.step)
+        with tf.control_dependencies([update]):
+            return tf.identity(tf.add_n(costs))

@@ -21,7 +21,7 @@ def lanes(n_rows: int, n_weights: int) -> int:
     return max(1, min(cores(), MOST_LANES, n_rows // LANE_ROWS, n_rows * n_weights // LANE_WORK))
 
 
-def open_session(graph: tf.Graph, n_weights: int) -> tf.Session:
+def session_config(n_weights: int) -> tf.ConfigProto:
     # Without this, our first session would fix the threads of all the user's later TensorFlow code.
     os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "1")
     config = tf.ConfigProto(
@@ -31,7 +31,7 @@ def open_session(graph: tf.Graph, n_weights: int) -> tf.Session:
         allow_soft_placement=True,
     )
     config.gpu_options.allow_growth = True
-    return tf.Session(graph=graph, config=config)
+    return config
 
 
 def has_bfloat16() -> bool:

@@ -1,6 +1,5 @@
 """The verbs that every model shares."""
 
-import threading
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -11,11 +10,10 @@ import tensorflow.compat.v1 as tf
 from .. import checks
 from ..files import PathLike
 from ..preprocessing import Scaler
-from ..rows import Rows, as_rows, chunks, finite_float32, map_chunks
+from ..rows import Rows, as_rows, chunks, finite_float32, map_chunks, map_rows
 from . import batches, hardware, model_file, state
-from .graph import POOL_BATCHES, ModelGraph
+from .graph import ModelGraph, Training
 
-FEED_VALUES = 2**22  # batches go to the graph 16 MB at a time
 ModelType = TypeVar("ModelType", bound="Model")
 
 
@@ -29,11 +27,8 @@ class Model(ModelGraph):
         self.scaler: Scaler | None = None  # saved with the model, for the caller to apply
         self.metadata: dict[str, Any] = {}  # saved with the model: column names, picture shape and the like
         self.diverged = False
-        self._loops: dict[tuple[int, bool, bool], tuple[tf.Tensor, tf.Tensor]] = {}
+        self._loops: dict[tuple[int, bool, bool], Training] = {}
         self._code_rng = np.random.default_rng(self.seed)
-        self._session: tf.Session | None = None
-        self._closed = False
-        self._opening = threading.Lock()
 
     @abstractmethod
     def arguments(self) -> dict[str, Any]:
@@ -62,21 +57,13 @@ class Model(ModelGraph):
         X = as_rows(X, self.n_input)
         if checks.whole("batch_size", batch_size) > len(X):
             raise ValueError(f"X has {len(X)} rows, fewer than a batch of {batch_size}: lower batch_size")
-        for chunk in chunks(*X.shape):
-            self.training_values(X, chunk)
+        map_chunks(lambda chunk: len(self.training_values(X, chunk)), chunks(*X.shape))
 
-        feeds = chunks(len(X) // batch_size, batch_size * self.n_input, FEED_VALUES)
-        buffer = _aligned_empty(feeds[0].stop * batch_size, self.n_input)
-        costs = []
+        costs, first_step = [], self.steps_taken
+        feeder = batches.Feeder(X, batch_size)
         for epoch in range(epochs):
-            rng = np.random.default_rng([self.seed, self.steps_taken])
-            order = self.epoch_batches(X.shape, batch_size, rng)
-            total = 0.0
-            for feed in feeds:
-                rows = order[feed].ravel()
-                for chunk in chunks(len(rows), self.n_input, values=2**16):
-                    buffer[chunk] = X[rows[chunk]]
-                total += self._train(buffer[: len(rows)].reshape(-1, batch_size, self.n_input))
+            rng = np.random.default_rng([self.seed, first_step + epoch * (len(X) // batch_size)])
+            total = sum(map(self._train, feeder.stacks(self.epoch_batches(X.shape, batch_size, rng))))
             costs.append(self.epoch_cost(total, len(X), batch_size))
             if on_epoch and on_epoch(epoch, costs[-1]) is True:
                 break
@@ -97,11 +84,11 @@ class Model(ModelGraph):
     def _train(self, stack: np.ndarray) -> float:
         n_steps, n_rows, _ = stack.shape
         levels = self.noise_levels()
-        kind = (hardware.lanes(n_rows, self.n_weights), bool(levels), bool(levels) and n_steps > POOL_BATCHES)
+        kind = (hardware.lanes(n_rows, self.n_weights), bool(levels), n_steps > 1)
         if kind not in self._loops:
-            self._loops[kind] = self.training_loop(*kind)
+            self._loops[kind] = self.training_steps(*kind)
         placeholder, total = self._loops[kind]
-        cost = float(self.sess.run(total, {placeholder: stack, **levels}))
+        cost = float(self._runner.run(total, {placeholder: stack, **levels}))
         if not np.isfinite(cost):
             self.diverged = True
             raise FloatingPointError(
@@ -116,7 +103,7 @@ class Model(ModelGraph):
         X = as_rows(X, self.n_input)
 
         def cost(chunk: slice) -> float:
-            return float(self.sess.run(self.clean_cost, {self.x: finite_float32(X, chunk)}))
+            return float(self._runner.run(self.clean_cost, {self.x: finite_float32(X, chunk)}))
 
         return sum(map_chunks(cost, chunks(len(X), self.widest)))
 
@@ -142,33 +129,19 @@ class Model(ModelGraph):
         return self.sess.run(self.weights["b1"])
 
     def _collect(self, wanted: tf.Tensor, given: tf.Tensor, X: Rows) -> np.ndarray:
-        result = np.empty((len(X), wanted.shape[1]), np.float32)
+        def run(chunk: slice) -> np.ndarray:
+            return self._runner.run(wanted, {given: finite_float32(X, chunk)}, len(X))
 
-        def run(chunk: slice) -> None:
-            result[chunk] = self.sess.run(wanted, {given: finite_float32(X, chunk)})
-
-        map_chunks(run, chunks(len(X), self.widest))
-        return result
+        return map_rows(run, chunks(len(X), self.widest), wanted.shape[1], np.float32)
 
     # The session and the model file
 
     @property
     def sess(self) -> tf.Session:
-        """Opened on first use, so that a model file is checked before any memory is spent on it."""
-        with self._opening:
-            if self._closed:
-                raise RuntimeError("this model is closed")
-            if self._session is None:
-                session = hardware.open_session(self.graph, self.n_weights)
-                session.run([variable.initializer for variable in self.graph.get_collection("variables")])
-                self._session = session
-        return self._session
+        return self._runner.session
 
     def close(self) -> None:
-        self._closed = True
-        if self._session is not None:
-            self._session.close()
-            self._session = None
+        self._runner.close()
 
     def __enter__(self: ModelType) -> ModelType:
         return self
@@ -189,10 +162,3 @@ def load_model(path: PathLike) -> Model:
     header, arrays = model_file.read(path)
     with model_file.damage_reported(path):
         return state.to_model(header, arrays)
-
-
-def _aligned_empty(n_rows: int, width: int) -> np.ndarray:
-    """TensorFlow copies a fed array unless it starts at a multiple of 64 bytes."""
-    roomy = np.empty(n_rows * width + 16, np.float32)
-    start = -roomy.ctypes.data % 64 // roomy.itemsize
-    return roomy[start : start + n_rows * width].reshape(n_rows, width)

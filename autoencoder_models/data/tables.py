@@ -37,7 +37,9 @@ class Table:
         if path.stat().st_size > MOST_BYTES:
             raise ValueError("it is past the limit of 2 GiB for a table; save it as .npy")
         try:
-            self.layout = find_layout(self._first_lines())
+            lines = self._first_lines()
+            self.layout = find_layout(lines)
+            self._padded = self.layout.separator == " " or f"{self.layout.separator} " in "".join(lines)
             self.frame = self._read(as_text=set(range(self.layout.width)) - self.layout.numeric)
         except UnicodeDecodeError:
             raise ValueError('it is not UTF-8 text; save it as "CSV UTF-8"') from None
@@ -59,7 +61,7 @@ class Table:
 
     def _first_lines(self) -> list[str]:
         with self.path.open(encoding="utf-8-sig", newline="") as file:
-            lines = file.readlines(2**15)[:400]
+            lines = file.readlines(2**15)[:60]
             return lines if len(lines) >= 24 else lines + [file.readline() for _ in range(24 - len(lines))]
 
     def _read(self, as_text: set[int], **options: Any) -> pd.DataFrame:
@@ -73,7 +75,7 @@ class Table:
                 names=range(self.layout.width),
                 dtype=dict.fromkeys(as_text, str) or None,
                 skiprows=self.layout.skipped,
-                skipinitialspace=True,
+                skipinitialspace=self._padded,  # slower
                 skip_blank_lines=False,  # so that rows keep their numbers
                 keep_default_na=False,
                 na_values=[""],
@@ -110,12 +112,13 @@ class Table:
         """The columns in which at least half of the filled cells are meant as numbers."""
         ignored = self.find(ignore)
         columns = [column for column in self.named_columns() if column not in ignored]
-        parsed = self._parsed()
+        parsed, filled = self._parsed(), set(self.frame.iloc[0].dropna().index)
 
         def holds_numbers(column: int) -> bool:
+            if column in parsed and DATE_NAME.search(self.names[column]):
+                return bool(self.frame[column].min() < LEAST_DATE)
             if column in parsed:
-                least = self.frame[column].min()  # NaN if there is none
-                return least < LEAST_DATE if DATE_NAME.search(self.names[column]) else not np.isnan(least)
+                return column in filled or bool(self.frame[column].notna().any())
             cells = [
                 str(cell).strip() for cell in self.frame[column].dropna()[:: len(self.frame) // 2000 + 1]
             ]
@@ -128,13 +131,13 @@ class Table:
         return [column for column in columns if holds_numbers(column)]
 
     def numbers(self, columns: list[int]) -> np.ndarray:
-        """These columns as float64. A cell that is no finite number is an error."""
+        """These columns' values. A cell that is no finite number is an error."""
         cells, parsed = self.frame[columns], self._parsed()
         for column, text in self.text([column for column in columns if column not in parsed]).items():
             cells = cells.copy(deep=False)
             cells[column] = [self._to_number(cell.strip()) for cell in text]
-        values = cells.to_numpy(np.float64)
-        if not np.isfinite(values).all():
+        values = cells.to_numpy()
+        if values.dtype.kind == "f" and not np.isfinite(values).all():
             row, place = np.argwhere(~np.isfinite(values))[0]
             cell = self.text([columns[place]]).iloc[row, 0]
             where = f"row {self._row(self.frame.index[row])}, column {self.names[columns[place]]!r}"
@@ -185,5 +188,6 @@ def _fold(name: str) -> str:
 
 
 def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    suspects = frame[frame[0].isna()]
-    return frame.drop(index=suspects.index[suspects.isna().all(axis=1)]) if len(suspects) else frame
+    suspects = frame[frame.iloc[:, -1].isna()]
+    blank = suspects.iloc[:, 1:].isna().all(axis=1) & (suspects[0].fillna("").astype(str).str.strip() == "")
+    return frame.drop(index=suspects.index[blank]) if blank.any() else frame

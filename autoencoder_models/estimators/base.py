@@ -125,8 +125,17 @@ class AutoencoderEstimator(BaseEstimator):
             on_epoch()
 
     def _checked(self, X: Any) -> tuple[ScaledModel, np.ndarray]:
-        check_is_fitted(self, "model_")
-        return ScaledModel(self.model_), validate_data(self, X, reset=False)
+        if not self._is_plainly_right(X):
+            check_is_fitted(self, "model_")
+            X = validate_data(self, X, reset=False)
+        return ScaledModel(self.model_), X
+
+    def _is_plainly_right(self, X: Any) -> bool:
+        """For a few rows, scikit-learn's checks take longer than the model."""
+        if type(X) is not np.ndarray or not hasattr(self, "model_") or hasattr(self, "feature_names_in_"):
+            return False
+        fits = X.shape[1:] == (self.n_features_in_,) and 0 < len(X) <= 100 and X.dtype.kind == "f"
+        return fits and bool(np.isfinite(X).all())
 
     @property
     def scaler_(self) -> Scaler:
