@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from . import checks
-from .rows import Rows, as_rows, chunks, finite_float32
+from .rows import LazyRows, Rows, as_rows, chunks, finite_float32, map_rows
+
+PCA_ROWS = 10_000  # a sample of so many gives the axes
 
 
 def standard_scale(X_train: Any, X_test: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +67,9 @@ class Scaler:
         return cls(mean, np.where(deviation > 0, deviation, 1.0))
 
     def transform(self, X: Any) -> np.ndarray:
-        X = np.asarray(as_rows(X, len(self.offset)))
+        X = as_rows(X, len(self.offset))
+        if isinstance(X, LazyRows):
+            return map_rows(lambda chunk: self.transform(X[chunk]), chunks(*X.shape), X.shape[1], np.float32)
         exact = np.result_type(X, np.float32)  # a large offset must go before float32 rounds the rest away
         scaled = X - self.offset.astype(exact)
         scaled /= self.scale.astype(exact)

@@ -11,6 +11,7 @@ from ..data import mnist
 from ..files import check_writable, replacing
 from ..pictures import grids, plots
 from ..preprocessing import Scaler
+from ..rows import LazyRows
 from ..scaled import ScaledModel
 from .terminal import import_tensorflow_quietly
 
@@ -22,14 +23,14 @@ IMAGE_DIR = Path("IMAGE_data")
 
 def train_agn(options: Namespace) -> None:
     run = _start(options, ["agn_cost.png", "agn_filters.png", "comparison.png"])
-    train = mnist.to_rows(run.train[mnist.validation_rows(len(run.train)) :])
+    pixels = LazyRows(run.train[mnist.validation_rows(len(run.train)) :], mnist.to_rows)
     import_tensorflow_quietly()
     import tensorflow.compat.v1 as tf
 
     from ..agn import AdditiveGaussianNoiseAutoencoder
 
     model = AdditiveGaussianNoiseAutoencoder(
-        n_input=train.shape[1],
+        n_input=pixels.shape[1],
         n_hidden=options.hidden,
         transfer_function=tf.nn.softplus,
         optimizer=tf.train.AdamOptimizer(options.learning_rate),
@@ -37,8 +38,8 @@ def train_agn(options: Namespace) -> None:
         seed=options.seed,
         precision=options.precision or "float32",
     )
-    model.scaler = Scaler.standard(train)
-    train = model.scaler.transform(train)
+    model.scaler = Scaler.standard(pixels)
+    train = model.scaler.transform(pixels)
 
     def report(epoch: int, cost: float) -> None:
         print(f"Epoch: {epoch + 1:04d} cost= {cost:.9f}", flush=True)
@@ -50,7 +51,7 @@ def train_agn(options: Namespace) -> None:
 
 def train_tied(options: Namespace) -> None:
     run = _start(options, ["tied_cost.png", "tied_filters.png", "tied_comparison.png", "tied_digits.png"])
-    everything = mnist.to_rows(run.train)
+    everything = LazyRows(run.train, mnist.to_rows)
     n_rows = options.rows or min(5000, len(everything))
     if n_rows > len(everything):
         raise ValueError(f"--rows {n_rows} is more than the {len(everything)} training pictures")
@@ -66,9 +67,8 @@ def train_tied(options: Namespace) -> None:
         precision=options.precision or "float32",
     )
     model.scaler = Scaler.standard(everything)
-    train = model.scaler.transform(
-        np.random.default_rng(model.seed).choice(everything, n_rows, replace=False)
-    )
+    chosen = np.random.default_rng(model.seed).choice(len(everything), n_rows, replace=False)
+    train = model.scaler.transform(everything[chosen])
 
     def report(epoch: int, cost: float) -> None:
         if epoch % 10 == 0:

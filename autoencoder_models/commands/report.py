@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data.inputs import Form
 from ..pictures import plots
-from ..preprocessing import principal_axes
+from ..preprocessing import PCA_ROWS, principal_axes
 from ..rows import Rows, sample
 from ..scaled import ScaledModel
 
@@ -16,12 +16,12 @@ def report(trainee: Any, train: Rows, held_out: np.ndarray, cost_plot: Path, row
     model = trainee.model_
     scaled, form = ScaledModel(model), Form.of(model)
     clean, given = scaled.scaler.transform(held_out), scaled.noisy_inputs(held_out, np.random.default_rng(0))
-    mean, axes = principal_axes(scaled.scaler.transform(sample(train, 10_000, model.seed)), model.n_hidden)
+    mean, axes = principal_axes(scaled.scaler.transform(sample(train, PCA_ROWS, model.seed)), model.n_hidden)
     results = {"autoencoder": model.reconstruct(given), "PCA": (given - mean) @ axes.T @ axes + mean}
 
     curves = {"training cost a row": trainee.costs_}
     if len(getattr(trainee, "held_out_errors_", [])) == len(trainee.costs_):
-        curves["error on the rows that choose the best epoch"] = trainee.held_out_errors_
+        curves["validation error"] = trainee.held_out_errors_
     plots.save(plots.cost_curve(curves), cost_plot)
     noisy = {"with noise": given} if scaled.noise.any() else {}
     shown = {"original": clean, **noisy, **results}

@@ -87,10 +87,11 @@ def import_tensorflow_quietly() -> None:
     try:
         with open(os.devnull, "w") as nowhere:
             os.dup2(nowhere.fileno(), 2)
-            import tensorflow  # noqa: F401
+            import tensorflow
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)
+    tensorflow.get_logger().setLevel("ERROR")
 
 
 def open_model(path: str | os.PathLike[str]) -> "Model":

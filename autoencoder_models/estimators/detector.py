@@ -100,6 +100,8 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
         deviation = (
             scaler.scale if self.scaling_ in CENTRED else np.maximum(columns.deviation, scaler.scale / 4)
         )
+        if columns.like_pixels:  # neighbouring pixels average noise away
+            deviation = deviation * np.clip(np.sqrt(X.shape[1] / 200), 1, 2)
         self._choose_noise(auto=(0.6 if self.novelty else 0.8) * deviation)
         self._build(n_rows, scaler, seed)
         # From a silent output, the first rows left out are those far from the mean.

@@ -10,8 +10,8 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from .. import checks
-from ..preprocessing import principal_axes
-from ..rows import Rows, chunks, hold_out
+from ..preprocessing import PCA_ROWS, principal_axes
+from ..rows import Rows, chunks, hold_out, sample
 from ..scaled import ScaledModel
 from .base import AutoencoderEstimator, OnEpoch
 
@@ -108,11 +108,13 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
 
         scaler = columns.scaler(self.scaling_, least=np.asarray(self.noise_))
         self._build(n_rows, scaler, seed, transfer_function=tf.nn.silu, shortcut=True)
-        self._start_as_pca(scaler.transform(columns.sample))
+        # PCA that has seen the held-out rows is harder to beat on them: a safe bias where they are few.
+        self._start_as_pca(hold_out(X, self.n_held_out_, seed)[0] if self.n_held_out_ >= 100 else X)
 
-    def _start_as_pca(self, X: np.ndarray) -> None:
+    def _start_as_pca(self, X: Rows) -> None:
         """Put the principal axes in the shortcut, and silence the layers at the code and the output."""
-        mean, axes = principal_axes(X, self.n_components_)  # axes: (n_components, width)
+        rows = self.scaler_.transform(sample(X, PCA_ROWS, self.model_.seed))
+        mean, axes = principal_axes(rows, self.n_components_)  # axes: (n_components, width)
         depth, bounded = len(self.model_.layer_sizes), self.model_.bounded
         starts = {
             "b1": -mean @ self.model_.getWeights(),  # as if the input were centred
@@ -124,10 +126,10 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         self._set_weights(**starts)
 
     def train(self, X: Rows, more_epochs: int | None = None, on_epoch: OnEpoch | None = None) -> None:
-        model = ScaledModel(self.model_)
+        model, train, is_new = ScaledModel(self.model_), X, not self.costs_
         self.early_stopping_ = self.early_stopping_ and more_epochs is None
         if self.early_stopping_:
-            X, held_out = hold_out(X, min(self.n_held_out_, len(X) // 2), self.model_.seed)
+            train, held_out = hold_out(X, min(self.n_held_out_, len(X) // 2), self.model_.seed)
             watcher = BestWeights(self, held_out[:])
 
         def after_epoch(_: int, cost: float) -> bool:
@@ -135,10 +137,12 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             self._record(cost, on_epoch)
             return stop
 
-        if left := self._plan(len(X), more_epochs):
-            self.model_.fit(model.inputs(X), left, self.batch_size_, on_epoch=after_epoch)
+        if left := self._plan(len(train), more_epochs):
+            self.model_.fit(model.inputs(train), left, self.batch_size_, on_epoch=after_epoch)
         if self.early_stopping_:
             self._set_weights(**watcher.weights)
+            if is_new and watcher.least == watcher.at_start.mean():  # nothing beat PCA: give it every row
+                self._start_as_pca(X)
         self.finished_ = True
 
     @property

@@ -28,7 +28,8 @@ def cost_curve(curves: Mapping[str, Sequence[float]], first_epoch: int = 1) -> F
 def filters(w1: np.ndarray, picture_shape: tuple[int, ...], most: int = 200, per_row: int = 20) -> Figure:
     """What each hidden unit looks for: its column of w1 as a picture, with zero as white."""
     units = w1.T[:most].reshape(-1, *picture_shape)
-    units = units / np.abs(units).max(axis=(1, 2), keepdims=True).clip(1e-12)
+    # Scaled to a typical weight: those of rarely inked pixels, at the rim, are far larger.
+    units = units / (5 * np.median(np.abs(units), axis=(1, 2), keepdims=True)).clip(1e-12)
     per_row = min(per_row, len(units))
     padded = np.pad(units, [(0, -len(units) % per_row), (1, 1), (1, 1)], constant_values=np.nan)
     sheet = np.vstack([np.hstack(list(row)) for row in np.split(padded, len(padded) // per_row)])
