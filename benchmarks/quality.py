@@ -1,6 +1,6 @@
 """The estimators beside their peers, on test rows. Needs the `bench` extra for PyOD.
 
-python benchmarks/quality.py reduce long wide denoise small
+python benchmarks/quality.py reduce long wide denoise denoise_peer small
 python benchmarks/quality.py outliers --tables DIR      # a folder of ODDS .mat files, with X and y
 """
 
@@ -32,8 +32,9 @@ def on_mnist(name, fit, corrupt=False):
     start, test = time.perf_counter(), mnist.test.images
     rebuild = fit(mnist.train.images)
     seconds = time.perf_counter() - start
-    error = np.square(rebuild(noisy(test, 1) if corrupt else test) - test).sum(axis=1).mean()
-    print(f"{name}: {error:.2f} a digit, {-10 * np.log10(error / 784):.2f} dB, {seconds:.0f} s", flush=True)
+    rebuilt = rebuild(noisy(test, 1) if corrupt else test)
+    error, clipped = np.square(rebuilt - test).sum(axis=1).mean(), np.square(rebuilt.clip(0, 1) - test).mean()
+    print(f"{name}: {error:.2f} a digit, {-10 * np.log10(clipped):.2f} dB, {seconds:.0f} s", flush=True)
 
 
 def transformer(**settings):
@@ -68,7 +69,7 @@ def reduce(_):
 
 
 def long(_):
-    on_mnist("30 numbers, 30 epochs", transformer(n_components=30, epochs=30))
+    on_mnist("30 numbers, wider", transformer(n_components=30, hidden_sizes=(1024, 256), epochs=20))
 
 
 def wide(_):
@@ -78,6 +79,9 @@ def wide(_):
 
 def denoise(_):
     on_mnist("Noise 0.4, defaults", transformer(noise=0.4), corrupt=True)
+
+
+def denoise_peer(_):
     on_mnist("Noise 0.4, Keras convolutional", convolutional, corrupt=True)
 
 
@@ -145,7 +149,7 @@ def outliers(options):
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in [reduce, long, wide, denoise, small, outliers]}
+    jobs = {job.__name__: job for job in [reduce, long, wide, denoise, denoise_peer, small, outliers]}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("jobs", nargs="+", choices=jobs)
     parser.add_argument("--tables", type=Path)

@@ -47,7 +47,7 @@ def training():
     for shape in SHAPES:
         name = "`fit`, {} {} → {}, batch {}, {} steps".format(*shape)
         yield name, 7, job(ours.fit, *shape), {"PyTorch": job(peers.torch_fit, *shape)}
-    for n_rows, turns in [(500, 5), (50_000, 2)]:
+    for n_rows, turns in [(500, 5), (50_000, 1)]:
         name = f"Detector `fit`, {n_rows:,} × 30"
         yield name, turns, job(ours.detector, n_rows), {"PyOD": job(peers.pyod_fit, n_rows)}
 

@@ -124,6 +124,7 @@ def test_pictures_keep_their_names_and_units(run, pictures):
 
     Path("codes.csv").write_text(Path("codes.csv").read_text().replace("sub/1.png", "../out.png"))
     assert "not a file name inside" in run("decode m.npz codes.csv -o back", fails=True)
+    assert "did you mean 0.2?" in run("fit in -o m.npz --task denoise --noise 51", fails=True)
     assert "is an input" in run("denoise m.npz in/odd.png -o in", fails=True)
 
 
@@ -217,6 +218,11 @@ def test_an_unfinished_run_never_replaces_a_finished_model(run, table, fail_afte
     assert Path("m.npz").read_bytes() == finished and epochs_in("m.checkpoint.npz") == 3
     run("fit t.csv -o m.npz --resume")
     assert epochs_in("m.npz") == 6 and not Path("m.checkpoint.npz").exists()
+
+
+def test_resuming_a_finished_model_keeps_its_early_stop(run, pictures):
+    run("fit in -o m.npz --seed 0")
+    assert "stopped early" in run("fit in -o m.npz --resume")
 
 
 def test_mistakes_get_one_line_and_leave_no_output(run, table):

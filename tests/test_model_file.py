@@ -81,7 +81,7 @@ def test_refuses_what_it_cannot_hold(path):
     [
         ({"format_version": 2}, "newer.*upgrade"),
         ({"kind": "read_data_sets"}, "unknown kind"),
-        ({"arguments": {"n_input": 10**6, "n_hidden": 10**6}}, "shape"),
+        ({"arguments": {"n_input": 10**4, "n_hidden": 10**4}}, "shape"),
         ({"arrays": {"weights/b1": np.zeros(9)}}, "weights/b1"),
         ({"arrays": {"scaler/offset": None}}, "header lists"),
         ({"arrays": {"weights/b1": np.array([print], object)}}, "allow_pickle"),

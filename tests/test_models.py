@@ -17,6 +17,7 @@ from autoencoder_models import AdditiveGaussianNoiseAutoencoder as AGN
     [
         (lambda: AGN(0, 5), "n_input"),
         (lambda: AGN(12, 2.5), "n_hidden"),
+        (lambda: AGN(784, 10**9), "past the limit"),
         (lambda: AGN(12, True), "n_hidden"),
         (lambda: AGN(12, 5, scale=-1), "scale"),
         (lambda: AGN(12, 5, seed=-1), "seed"),

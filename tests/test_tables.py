@@ -121,6 +121,11 @@ def test_faults_are_named(read, text, message):
         read(text)
 
 
+@pytest.mark.parametrize("late", ["0,5;1", "0.5;1"])
+def test_a_decimal_mark_may_first_appear_far_down(read, late):
+    assert read("a;b\n" + "7;2\n" * 500 + late).rows[-1].tolist() == [0.5, 1]
+
+
 def test_a_fault_far_down_a_long_file_is_found(read):
     with pytest.raises(ValueError, match="row 300002, column 'b' holds 'x'"):
         read("a;b\n" + "1,5;2,5\n" * 300_000 + "1,5;x\n")

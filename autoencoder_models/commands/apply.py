@@ -38,9 +38,8 @@ def decode(options: Namespace) -> None:
         files = codes.carried.pop("file").tolist()
     like = replace(codes, form=form, files=files, column_order=["", *(form.table_columns or [])])
     dtype = np.float64 if form.columns else np.float32
-    _write_rows(
-        options, kind, like, form, _each_chunk(options, codes, scaled, lambda c: scaled.decode(c, dtype))
-    )
+    rows = _each_chunk(options, codes, scaled, lambda part: scaled.decode(part, dtype))
+    _write_rows(options, kind, like, form, rows)
 
 
 def denoise(options: Namespace) -> None:
@@ -62,12 +61,13 @@ def score(options: Namespace) -> None:
         check_writable(drawing)
         outputs.refuse_to_overwrite(data.sources, [drawing])
 
-    parts = _each_chunk(
-        options, data, scaled, lambda X: (scaled.errors(X), scaled.column_errors(X).argmax(1))
-    )
+    def error_and_column(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return scaled.errors(X), scaled.column_errors(X).argmax(axis=1)
+
+    parts = _each_chunk(options, data, scaled, error_and_column)
     errors, worst = map(np.concatenate, zip(*parts, strict=True))
     threshold = scaled.model.metadata.get("threshold", np.quantile(errors, 1 - FLAGGED_SHARE))
-    names = np.array(_column_names(data.form, form, shape), object)
+    names = np.array(_column_names(data.form if data.form.has_header else form, form, shape), object)
     table = {"file": data.files} if data.files else {"row": np.arange(len(errors))}
     table |= {"error": errors, "outlier": (errors > threshold).astype(int), "worst_column": names[worst]}
     outputs.write_csv(output, [pd.DataFrame(table)], list(table), data.carried, order=list(table))
@@ -115,20 +115,19 @@ def _write_rows(options: Namespace, kind: str, like: Data, model: Form, parts: I
     output, n_rows, form = Path(options.output), len(like.rows), like.form
     if form.is_bytes or kind == "folder":
         parts = (to_bytes(part / model.white) for part in parts)
+    shape = form.picture_shape or model.picture_shape
+    names = _column_names(form, model, shape)
     if kind == "csv":
-        names = _column_names(form, model, form.picture_shape or model.picture_shape)
         outputs.write_csv(output, parts, names, _carried(like), like.column_order, form.has_header)
     elif kind == "npy":
-        if form.columns and like.column_order:  # the file's order, which need not be the model's
-            order = np.argsort(
-                [like.column_order.index(name) for name in form.columns if name in like.column_order]
-            )
-            parts = (part[:, order] if len(order) == part.shape[1] else part for part in parts)
+        # By name, the file's columns were put in the model's order.
+        order = np.argsort([like.column_order.index(name) for name in names if name in like.column_order])
+        if len(order) == len(names):
+            parts = (part[:, order] for part in parts)
         outputs.write_npy(
-            output, n_rows, (part.reshape(len(part), *form.picture_shape or [-1]) for part in parts)
+            output, n_rows, (part.reshape(-1, *form.picture_shape or [len(names)]) for part in parts)
         )
     else:
-        shape = form.picture_shape or model.picture_shape
         if not shape:
             raise ValueError(f"{output}: these rows are not pictures, so the output must be .npy or .csv")
         with inputs.blamed_on(Path(options.data)):
@@ -144,10 +143,8 @@ def _code_names(scaled: ScaledModel) -> list[str]:
 
 def _column_names(own: Form, model: Form, picture_shape: Sequence[int] | None) -> list[str]:
     """The input's own names, or else the model's, the pixels' places or the columns' numbers."""
-    if own.columns and (own.has_header or not model.columns or not model.has_header or own is model):
-        return own.columns
-    if model.columns:
-        return model.columns
+    if names := own.columns or model.columns:
+        return names
     if picture_shape:
         places = np.ndindex(*picture_shape)
         return [f"x{x}_y{y}" + "".join(f"_{'rgb'[c]}" for c in channel) for y, x, *channel in places]
@@ -155,11 +152,11 @@ def _column_names(own: Form, model: Form, picture_shape: Sequence[int] | None) -
 
 
 def _carried(data: Data) -> object:
+    if not data.files:
+        return data.carried
     import pandas as pd
 
-    return (
-        pd.concat([pd.DataFrame({"file": data.files}), data.carried], axis=1) if data.files else data.carried
-    )
+    return pd.concat([pd.DataFrame({"file": data.files}), data.carried], axis=1)
 
 
 def _draw_worst(
@@ -168,9 +165,9 @@ def _draw_worst(
     from ..pictures import plots
 
     worst = np.argsort(-errors, kind="stable")[:WORST_DRAWN]
-    rows, white = data.rows[worst], Form.of(scaled.model).white
+    rows = data.rows[worst]
     maps = np.sqrt(scaled.column_errors(rows).reshape(len(rows), *shape[:2], -1).sum(axis=-1))
-    pictures = {"input": rows / white, "rebuilt": scaled.reconstruct(rows) / white}
-    pictures = {name: values.reshape(-1, *shape) for name, values in pictures.items()}
+    pictures = {"input": rows.reshape(-1, *shape), "rebuilt": scaled.reconstruct(rows).reshape(-1, *shape)}
+    pictures["error"] = maps / (maps.max() or 1) * rows.max()
     titles = [f"{data.files[row][-18:] if data.files else f'row {row}'}\n{errors[row]:.4g}" for row in worst]
-    plots.save(plots.picture_rows(pictures | {"error": maps / (maps.max() or 1)}, titles), path)
+    plots.save(plots.picture_rows(pictures, titles), path)

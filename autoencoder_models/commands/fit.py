@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+import autoencoder_models
+
 from ..data import folders, inputs, outputs
 from ..data.inputs import Data, Form
 from ..files import check_writable
@@ -39,15 +41,17 @@ def fit(options: Namespace) -> None:
     outputs.refuse_to_overwrite(data.sources, plots)
     train, held_out = hold_out(data.rows, int(np.clip(len(data.rows) // 10, 1, MOST_HELD_OUT)), seed=0)
 
-    more_epochs = None
     if options.resume:
         print(f"Resuming {newest}")
-        more_epochs = options.epochs or (trainee.epochs_ if trainee.finished_ else None)
+        if trainee.finished_:
+            trainee.epochs_ += len(trainee.costs_)  # as many again
     else:
         trainee = _started(options, train, data.form)
     # Until this run has finished, a file that was there before stays as it is.
     is_ours = not output.exists() or (options.resume and newest == output and not trainee.finished_)
-    _train(trainee, train, more_epochs, checkpoint=output if is_ours else spare)
+    _train(
+        trainee, train, options.epochs if options.resume else None, checkpoint=output if is_ours else spare
+    )
 
     scaled = ScaledModel(trainee.model_)
     if not hasattr(trainee, "offset_"):  # a detector has set its own
@@ -55,7 +59,7 @@ def fit(options: Namespace) -> None:
     trainee.save(output)
     spare.unlink(missing_ok=True)
     print(f"Wrote {output}")
-    from .report import report
+    from .report import report  # matplotlib is slow to import
 
     report(trainee, train, held_out[:], *plots)
 
@@ -70,11 +74,8 @@ def _read(path: Path, wanted: Form, ignore: list[str]) -> Data:
     with inputs.blamed_on(path):
         if n_rows < LEAST_ROWS:
             raise ValueError(f"it has {n_rows} rows, and fitting needs at least {LEAST_ROWS}")
-        if (
-            wanted.width is None
-            and (wanted.size or wanted.as_digit)
-            and not (form.picture_shape and form.is_bytes)
-        ):
+        asks_to_prepare = wanted.width is None and (wanted.size or wanted.as_digit)
+        if asks_to_prepare and not (form.picture_shape and form.is_bytes):
             raise ValueError("--size and --as-digit are for picture files, and stacks of pictures in bytes")
         for chunk in chunks(n_rows, width):
             finite_float32(data.rows, chunk)
@@ -94,10 +95,9 @@ def _read(path: Path, wanted: Form, ignore: list[str]) -> Data:
 
 
 def _started(options: Namespace, train: Rows, form: Form) -> Any:
+    if form.is_bytes and (options.noise or 0) > 2:
+        raise ValueError(f"--noise is for pixels from 0 to 1: did you mean {options.noise / 255:.2g}?")
     import_tensorflow_quietly()
-    from ..estimators.detector import AutoencoderDetector
-    from ..estimators.transformer import AutoencoderTransformer
-
     task = options.task or "reduce"
     settings = {
         "n_components": options.code_size,
@@ -106,8 +106,9 @@ def _started(options: Namespace, train: Rows, form: Form) -> Any:
         "precision": options.precision,
         "random_state": None if options.seed is None else options.seed % 2**32,
     }
-    kind = AutoencoderDetector if task == "detect" else AutoencoderTransformer
-    estimator = kind(**{name: value for name, value in settings.items() if value is not None})
+    estimator = _estimator_class(detects=task == "detect")(
+        **{name: value for name, value in settings.items() if value is not None}
+    )
     estimator.start(train, pictures=bool(form.picture_shape) or form.is_bytes or None)
     given = {name: getattr(options, name) for name in SETTINGS}
     defaults = {"task": task, "code_size": estimator.n_components_, "precision": estimator.precision}
@@ -123,11 +124,12 @@ def _resumed(path: Path, options: Namespace) -> Any:
             raise ValueError(f"--resume takes its settings from {path}: leave out --{name.replace('_', '-')}")
     if "estimator" not in model.metadata:
         return PlainModel(model)
-    import autoencoder_models
-
     with inputs.blamed_on(path):
-        kind = "AutoencoderDetector" if "probe_strength" in model.metadata else "AutoencoderTransformer"
-        return getattr(autoencoder_models, kind).from_model(model)
+        return _estimator_class(detects="probe_strength" in model.metadata).from_model(model)
+
+
+def _estimator_class(detects: bool) -> Any:
+    return autoencoder_models.AutoencoderDetector if detects else autoencoder_models.AutoencoderTransformer
 
 
 def _train(trainee: Any, train: Rows, more_epochs: int | None, checkpoint: Path) -> None:
@@ -164,7 +166,7 @@ class PlainModel:
         self.costs_: list[float] = []
         self.epochs_, self.finished_ = model.default_epochs, True
 
-    def train(self, X: Rows, more_epochs: int, on_epoch: Any) -> None:
+    def train(self, X: Rows, more_epochs: int | None, on_epoch: Any) -> None:
         batch_size = min(128, len(X))
 
         def record(_: int, cost: float) -> None:

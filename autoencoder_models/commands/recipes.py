@@ -111,6 +111,6 @@ def _finish(run: _Run, model: "Model", costs: list[float], first_epoch: int) -> 
     with replacing(comparison) as draft:
         grids.side_by_side(grids.merge(run.test[:100]), grids.merge(rebuilt[:100])).save(draft)
     for path in digits:
-        plots.save(plots.picture_rows({"original": run.test[ten], "rebuilt": rebuilt[ten]}), path)
+        plots.save(plots.picture_rows({"original": run.test[ten] / 255, "rebuilt": rebuilt[ten]}), path)
     for path in run.pictures:
         print(f"Wrote {path}")

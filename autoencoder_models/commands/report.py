@@ -27,9 +27,7 @@ def report(trainee: Any, train: Rows, held_out: np.ndarray, cost_plot: Path, row
     shown = {"original": clean, **noisy, **results}
     shown = {name: scaled.scaler.inverse_transform(rows[:300]) for name, rows in shown.items()}
     if form.picture_shape:
-        pictures = {
-            name: rows[:10].reshape(-1, *form.picture_shape) / form.white for name, rows in shown.items()
-        }
+        pictures = {name: rows[:10].reshape(-1, *form.picture_shape) for name, rows in shown.items()}
         plots.save(plots.picture_rows(pictures), rows_plot)
     else:
         plots.save(plots.before_and_after(shown.pop("original"), shown, form.columns), rows_plot)

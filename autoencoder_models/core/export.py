@@ -34,4 +34,7 @@ def export_saved_model(model: "Model", folder: PathLike) -> None:
         }
         builder = tf.saved_model.Builder(str(draft))
         builder.add_meta_graph_and_variables(session, [tf.saved_model.SERVING], signatures)
-        builder.save()
+        try:
+            builder.save()
+        except tf.errors.OpError as error:  # such as a full disk
+            raise OSError(error.message) from error

@@ -16,6 +16,7 @@ from .runner import Runner
 Transfer = Callable[[tf.Tensor], tf.Tensor]
 Equations = tuple[tf.Tensor, tf.Tensor, tf.Tensor]  # hidden, reconstruction, cost
 Training = tuple[tf.Tensor, tf.Tensor]  # batches, cost
+MOST_WEIGHTS = 2**28  # 4 GB, with their gradients and Adam's state
 POOL_BATCHES = 3  # the size of a pool of noise
 
 
@@ -83,6 +84,10 @@ class ModelGraph(ABC):
             checks.positive("the optimizer's learning rate", rate)
         self.weights, self.update_rule = weights, optimizer
         self.n_weights = sum(weight.shape.num_elements() for weight in weights.values())
+        if self.n_weights > MOST_WEIGHTS:
+            raise ValueError(
+                f"these sizes make {self.n_weights:,} weights, past the limit of {MOST_WEIGHTS:,}"
+            )
         self.widest = max(max(weight.shape) for weight in weights.values())
         self._runner = Runner(self.graph, self.n_weights)
         fresh_key = tf.random_uniform([2], 0, 2**62, tf.int64, seed=self.seed)

@@ -80,7 +80,8 @@ def read(path: Path, wanted: Form, ignore: Sequence[str] = ()) -> Data:
         if width > folders.MOST_VALUES:
             raise ValueError(f"it has {width:,} numbers in a row, past the limit of {folders.MOST_VALUES:,}")
         data.sources.append(path)
-        return data if data.form.is_bytes or not wanted.picture_shape else _in_pixel_units(data, wanted)
+        takes_pixels = wanted.picture_shape or wanted.is_bytes
+        return _in_pixel_units(data, wanted) if takes_pixels and not data.form.is_bytes else data
 
 
 def _read_table(path: Path, wanted: Form, ignore: Sequence[str]) -> Data:

@@ -26,7 +26,7 @@ DOTTED_DATE = re.compile(r"\d{1,4}\. ?\d{1,2}\. ?\d{1,4}\.?")
 @dataclass
 class Layout:
     separator: str
-    decimal: str
+    decimal: str | None  # None if no number so far has had one
     header: list[str] | None
     skipped: int  # rows above the data
     width: int  # cells in the longest row seen
@@ -63,7 +63,7 @@ def find_layout(lines: list[str]) -> Layout:
             i for i in filled if i == start or (len(rows[i]) == width and any(map(is_number, rows[i])))
         )
     skipped = start if header is None else header + 1
-    decimal = _decimal_mark([[row[c] for row in rows[skipped:] if c < len(row)] for c in numeric], separator)
+    decimal = decimal_mark([[row[c] for row in rows[skipped:] if c < len(row)] for c in numeric], separator)
     longest = max(map(len, rows[start if header is None else header :]))
     return Layout(separator, decimal, None if header is None else rows[header], skipped, longest, numeric)
 
@@ -111,20 +111,19 @@ def _numbers_name_the_columns(first: list[str], other: list[str]) -> bool:
     return spaced and min(steps(first)) > 0 and len(numbers) < len(first) and steps(other) != steps(first)
 
 
-def _decimal_mark(columns: list[list[str]], separator: str) -> str:
+def decimal_mark(columns: list[list[str]], separator: str) -> str | None:
     cells = {cell for column in columns for cell in column if "." in cell or "," in cell}
     fits = {mark: {cell for cell in cells if NUMBER[mark].fullmatch(cell)} for mark in ".,"}
     if fits["."] != fits[","]:
         return max(".,", key=lambda mark: len(fits[mark]))
     if not fits["."]:
-        return "," if separator == ";" else "."
+        return None
     # Every mark has three digits after it. It is a decimal mark where it is usual, or where none lacks it.
     doubtful = min(fits["."])
     mark = doubtful[-4]
     if separator == "," and mark == ".":
         return "."
-    if separator != "," and all(
-        mark in cell for column in columns for cell in column if doubtful in column and cell
-    ):
+    always_marked = all(mark in cell for column in columns if doubtful in column for cell in column if cell)
+    if separator != "," and always_marked:
         return mark
     raise ValueError(f"{doubtful!r} could have decimals or thousands: save the table without thousands marks")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .table_layout import DOTTED_DATE, MEANT_AS_NUMBER, MISSING, NUMBER, find_layout, is_number
+from .table_layout import DOTTED_DATE, MEANT_AS_NUMBER, MISSING, NUMBER, decimal_mark, find_layout, is_number
 
 MOST_BYTES = 2**31
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp))$|[a-z]Date$")
@@ -70,7 +70,7 @@ class Table:
             return pd.read_csv(
                 self.path,
                 sep=self.layout.separator,
-                decimal=self.layout.decimal,
+                decimal=self.layout.decimal or ".",
                 encoding="utf-8-sig",
                 names=range(self.layout.width),
                 dtype=dict.fromkeys(as_text, str) or None,
@@ -133,9 +133,13 @@ class Table:
     def numbers(self, columns: list[int]) -> np.ndarray:
         """These columns' values. A cell that is no finite number is an error."""
         cells, parsed = self.frame[columns], self._parsed()
-        for column, text in self.text([column for column in columns if column not in parsed]).items():
-            cells = cells.copy(deep=False)
-            cells[column] = [self._to_number(cell.strip()) for cell in text]
+        unparsed = self.text([column for column in columns if column not in parsed])
+        texts = {column: [cell.strip() for cell in text] for column, text in unparsed.items()}
+        decimal = self.layout.decimal or decimal_mark(list(texts.values()), self.layout.separator) or "."
+        if texts:
+            cells = cells.copy()
+        for column, text in texts.items():
+            cells[column] = [_to_number(cell, decimal) for cell in text]
         values = cells.to_numpy()
         if values.dtype.kind == "f" and not np.isfinite(values).all():
             row, place = np.argwhere(~np.isfinite(values))[0]
@@ -176,11 +180,11 @@ class Table:
     def _parsed(self) -> set[int]:
         return {column for column, dtype in self.frame.dtypes.items() if dtype.kind in "iuf"}
 
-    def _to_number(self, cell: str) -> float:
-        if not NUMBER[self.layout.decimal].fullmatch(cell):
-            return np.nan
-        digits = re.sub(rf"[^\d{self.layout.decimal}eE+\-]", "", cell.replace("−", "-"))
-        return float(digits.replace(",", "."))
+
+def _to_number(cell: str, decimal: str) -> float:
+    if not NUMBER[decimal].fullmatch(cell):
+        return np.nan
+    return float(re.sub(rf"[^\d{decimal}eE+\-]", "", cell.replace("−", "-")).replace(",", "."))
 
 
 def _fold(name: str) -> str:

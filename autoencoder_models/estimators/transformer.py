@@ -103,7 +103,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         most_epochs = 40 if width >= 256 and not denoises else 200  # wide layers soon learn rows by heart
         self._choose_length(n_rows, int(np.clip(n_rows // 16, 16, 256)), 3200, most_epochs)
         # Small batches and wide rows both call for smaller steps.
-        rate, wide = (0.008, 784) if self.output_ == "sigmoid" else (0.003, 64)
+        rate, wide = (0.004, 784) if self.output_ == "sigmoid" else (0.003, 64)
         self._choose("learning_rate", rate * (min(self.batch_size_ / 256, 1) * min(wide / width, 1)) ** 0.5)
 
         scaler = columns.scaler(self.scaling_, least=np.asarray(self.noise_))
@@ -137,12 +137,14 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             self._record(cost, on_epoch)
             return stop
 
-        if left := self._plan(len(train), more_epochs):
-            self.model_.fit(model.inputs(train), left, self.batch_size_, on_epoch=after_epoch)
-        if self.early_stopping_:
-            self._set_weights(**watcher.weights)
-            if is_new and watcher.least == watcher.at_start.mean():  # nothing beat PCA: give it every row
-                self._start_as_pca(X)
+        try:
+            if left := self._plan(len(train), more_epochs):
+                self.model_.fit(model.inputs(train), left, self.batch_size_, on_epoch=after_epoch)
+        finally:  # an interrupted run keeps its best weights too
+            if self.early_stopping_:
+                self._set_weights(**watcher.weights)
+        if self.early_stopping_ and is_new and watcher.least == watcher.at_start.mean():
+            self._start_as_pca(X)  # nothing beat PCA, so give it every row
         self.finished_ = True
 
     @property

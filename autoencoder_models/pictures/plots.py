@@ -42,15 +42,19 @@ def filters(w1: np.ndarray, picture_shape: tuple[int, ...], most: int = 200, per
 
 
 def picture_rows(rows: Mapping[str, np.ndarray], titles: Sequence[str] = ()) -> Figure:
-    """Each named stack of pictures in a row of its own, with a title above each column."""
-    n_columns = len(next(iter(rows.values())))
+    """Each named stack of pictures in a row of its own, in the shades of the first, with a title above each column."""
+    first = next(iter(rows.values()))
+    n_columns, black = len(first), min(0.0, float(first.min()))
+    span = float(first.max()) - black or 1
     size = (1.1 * n_columns + 0.4, 1.15 * len(rows) + 0.4 * bool(titles))
     figure = Figure(figsize=size, layout="constrained")
     grid = figure.subplots(len(rows), n_columns, squeeze=False, subplot_kw={"xticks": [], "yticks": []})
     for row, (name, pictures) in zip(grid, rows.items(), strict=True):
         row[0].set_ylabel(name, fontsize=9)
         for axes, picture in zip(row, pictures, strict=True):
-            axes.imshow(to_bytes(picture), cmap="gray", vmin=0, vmax=255, interpolation="nearest")
+            axes.imshow(
+                to_bytes((picture - black) / span), cmap="gray", vmin=0, vmax=255, interpolation="nearest"
+            )
     for axes, title in zip(grid[0], titles, strict=False):
         axes.set_title(_printable(title), fontsize=7, parse_math=False)
     return figure
