@@ -45,6 +45,7 @@ def train_agn(options: Namespace) -> None:
         print(f"Epoch: {epoch + 1:04d} cost= {cost:.9f}", flush=True)
 
     costs = model.fit(train, options.epochs, options.batch_size, on_epoch=report)
+    del train  # makes room for the pictures
     print(f"Total cost: {model.calc_total_cost(model.scaler.transform(mnist.to_rows(run.test))):.1f}")
     _finish(run, model, costs, first_epoch=1)
 
