@@ -42,7 +42,7 @@ def filters(w1: np.ndarray, picture_shape: tuple[int, ...], most: int = 200, per
 
 
 def picture_rows(rows: Mapping[str, np.ndarray], titles: Sequence[str] = ()) -> Figure:
-    """Each named stack of pictures in a row of its own, in the shades of the first, with a title above each column."""
+    """Each named stack of pictures in a row of its own, in the first one's shades, with column titles."""
     first = next(iter(rows.values()))
     n_columns, black = len(first), min(0.0, float(first.min()))
     span = float(first.max()) - black or 1
