@@ -7,7 +7,7 @@ from sklearn.base import OutlierMixin, clone
 from sklearn.utils.metaestimators import available_if
 
 from .. import checks
-from ..rows import LazyRows, Rows, chunks, sample
+from ..rows import LazyRows, Rows, chunks, map_rows, sample
 from ..scaled import ScaledModel
 from .base import AutoencoderEstimator, OnEpoch
 from .scaling import CENTRED
@@ -75,11 +75,12 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
     def column_shares(self, X: Any) -> np.ndarray:
         """Each column's share of a row's error, without noise. A row of shares sums to 1."""
         model, X = self._checked(X)
-        shares = np.empty(X.shape)
-        for chunk in chunks(*X.shape):
+
+        def shares(chunk: slice) -> np.ndarray:
             errors = model.column_errors(X[chunk]) + np.finfo(float).tiny
-            shares[chunk] = errors / errors.sum(axis=1, keepdims=True)
-        return shares
+            return errors / errors.sum(axis=1, keepdims=True)
+
+        return map_rows(shares, chunks(*X.shape), X.shape[1], np.float64)
 
     def start(self, X: Rows, pictures: bool | None = None) -> None:
         contamination = checks.positive("contamination", self.contamination, most=0.5)
@@ -121,8 +122,10 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
         model, n_kept = ScaledModel(self.model_), self._n_kept(len(X))
         self._plan(n_kept, more_epochs)
         while left := self.epochs_ - len(self.costs_):
-            errors = [model.column_errors(X[chunk]).sum(axis=1) for chunk in chunks(*X.shape)]
-            kept = LazyRows(X, chosen=np.sort(np.argsort(np.concatenate(errors))[:n_kept]))
+            kept = X
+            if n_kept < len(X):
+                errors = [model.column_errors(X[chunk]).sum(axis=1) for chunk in chunks(*X.shape)]
+                kept = LazyRows(X, chosen=np.sort(np.argsort(np.concatenate(errors))[:n_kept]))
             epochs = min(left, -(-self.epochs_ // ROUNDS))
             self.model_.fit(
                 model.inputs(kept), epochs, self.batch_size_, on_epoch=lambda _, c: self._record(c, on_epoch)

@@ -165,11 +165,7 @@ class BestWeights:
         self.clean = owner.scaler_.transform(held_out)
         self.given = ScaledModel(self.model).noisy_inputs(held_out, np.random.default_rng(0))
         self.at_start = self._row_errors()
-        self.least, self.weights, self.waited = (
-            self.at_start.mean(),
-            self.model.sess.run(self.model.weights),
-            0,
-        )
+        self._remember(self.at_start.mean())
 
     def has_waited(self, patience: int) -> bool:
         """Call after each epoch. True once that many have passed without a better one."""
@@ -179,8 +175,12 @@ class BestWeights:
         # Among many epochs, one will beat the start on a few rows by luck: ask for more than luck gives.
         gains = self.at_start - errors
         if errors.mean() < self.least and gains.mean() > 1.5 * gains.std() / np.sqrt(len(gains)):
-            self.least, self.weights, self.waited = errors.mean(), self.model.sess.run(self.model.weights), 0
+            self._remember(errors.mean())
         return self.waited >= patience
+
+    def _remember(self, error: float) -> None:
+        self.least, self.weights = error, self.model.sess.run(self.model.weights)
+        self.waited: int = 0
 
     def _row_errors(self) -> np.ndarray:
         return np.square(self.model.reconstruct(self.given) - self.clean, dtype=np.float64).sum(axis=1)
