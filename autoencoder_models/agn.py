@@ -4,10 +4,10 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
-from . import checks
 from .core.graph import Equations, Transfer
 from .core.model import Model
 from .core.noise import Noise
+from .support import checks
 
 
 class AdditiveGaussianNoiseAutoencoder(Model):

@@ -4,10 +4,10 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
-from . import checks
 from .core.graph import Transfer
 from .core.noise import Noise
 from .plain import Autoencoder
+from .support import checks
 
 
 class MaskingNoiseAutoencoder(Autoencoder):

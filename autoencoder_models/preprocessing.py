@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from . import checks
-from .rows import LazyRows, Rows, as_rows, chunks, finite_float32, map_rows
+from .support import checks
+from .support.rows import LazyRows, Rows, as_rows, chunks, finite_float32, map_rows
 
 PCA_ROWS = 10_000  # a sample of so many gives the axes
 

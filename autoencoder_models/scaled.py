@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .preprocessing import Scaler
-from .rows import CHUNK_VALUES, LazyRows, Rows, as_rows, chunks, finite_float32, map_chunks, map_rows
+from .support.rows import CHUNK_VALUES, LazyRows, Rows, as_rows, chunks, finite_float32, map_chunks, map_rows
 
 if TYPE_CHECKING:
     from .core.model import Model

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from . import checks
 from .core import batches, state
 from .core.graph import Equations, Transfer
 from .core.model import Model
 from .core.noise import Noise
-from .rows import Rows
+from .support import checks
+from .support.rows import Rows
 
 LEAST_RATE = 0.01  # the share of the learning rate that is left when its decay ends
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import tensorflow.compat.v1 as tf
 
-from . import checks
 from .core import batches
 from .core.graph import Equations
 from .core.model import Model
 from .core.noise import Noise
+from .support import checks
 
 
 class TiedAutoencoder(Model):

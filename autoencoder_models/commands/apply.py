@@ -9,10 +9,10 @@ import numpy as np
 
 from ..data import inputs, outputs
 from ..data.inputs import Data, Form
-from ..files import check_writable
 from ..pictures.writers import to_bytes
-from ..rows import chunks, finite_float32
 from ..scaled import FLAGGED_SHARE, ScaledModel
+from ..support.files import check_writable
+from ..support.rows import chunks, finite_float32
 from .terminal import open_model, progress
 
 WORST_DRAWN = 8

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..data import mnist
-from ..files import check_writable, replacing
 from ..pictures import grids, plots
 from ..preprocessing import Scaler
-from ..rows import LazyRows
 from ..scaled import ScaledModel
+from ..support.files import check_writable, replacing
+from ..support.rows import LazyRows
 from .terminal import import_tensorflow_quietly
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ import numpy as np
 from ..data.inputs import Form
 from ..pictures import plots
 from ..preprocessing import PCA_ROWS, principal_axes
-from ..rows import Rows, sample
 from ..scaled import ScaledModel
+from ..support.rows import Rows, sample
 
 
 def report(trainee: Any, train: Rows, held_out: np.ndarray, cost_plot: Path, rows_plot: Path) -> None:

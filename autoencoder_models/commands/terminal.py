@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from .. import checks
+from ..support import checks
 
 if TYPE_CHECKING:
     from ..core.model import Model

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..data import folders, mnist
 from ..data.inputs import Form
-from ..files import check_writable, replacing
 from ..pictures import grids, writers
 from ..scaled import ScaledModel
+from ..support.files import check_writable, replacing
 from .terminal import open_model
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ..rows import Rows, chunks
+from ..support.rows import Rows, chunks
 
 FEED_VALUES = 2**22  # batches go to the graph 16 MB at a time
 WINDOW_VALUES = 2**26  # 256 MB of float32

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import tensorflow.compat.v1 as tf
 
-from ..files import PathLike, replacing
 from ..scaled import ScaledModel
+from ..support.files import PathLike, replacing
 
 if TYPE_CHECKING:
     from .model import Model

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from .. import checks
+from ..support import checks
 from . import hardware
 from .noise import Noise, Pool, step_key
 from .runner import Runner

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tensorflow.compat.v1 as tf
 
-from ..rows import cores
+from ..support.rows import cores
 
 LARGE_MODEL = 750_000  # weights: from here on, one product is long enough to share among threads
 LANE_ROWS = 16  # a lane needs this many rows,

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from .. import checks
-from ..files import PathLike
 from ..preprocessing import Scaler
-from ..rows import Rows, as_rows, chunks, finite_float32, map_chunks, map_rows
+from ..support import checks
+from ..support.files import PathLike
+from ..support.rows import Rows, as_rows, chunks, finite_float32, map_chunks, map_rows
 from . import batches, hardware, model_file, state
 from .graph import ModelGraph, Training
 

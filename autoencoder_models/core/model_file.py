@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..files import MOST_UNPACKED_BYTES, PathLike, replacing
+from ..support.files import MOST_UNPACKED_BYTES, PathLike, replacing
 
 FORMAT_VERSION = 1
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from ..files import MOST_UNPACKED_BYTES, PathLike
+from ..support.files import MOST_UNPACKED_BYTES, PathLike
 
 IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 BEST_GZIP_RATIO = 1032

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image
 
-from ..rows import LazyRows, Rows, sample
+from ..support.rows import LazyRows, Rows, sample
 from . import folders
 from .arrays import read_array
 

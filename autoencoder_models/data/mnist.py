@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..files import PathLike
+from ..support.files import PathLike
 from .arrays import read_array
 
 VALIDATION_ROWS = 5000

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..files import check_writable, replacing
 from ..pictures.writers import write_exact
+from ..support.files import check_writable, replacing
 
 
 def kind_of(output: str, allowed: Sequence[str]) -> str:

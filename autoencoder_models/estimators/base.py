@@ -8,13 +8,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .. import checks
 from ..core import state
-from ..files import PathLike
 from ..preprocessing import Scaler
-from ..rows import Rows, sample
 from ..scaled import ScaledModel
 from ..stacked import StackedAutoencoder
+from ..support import checks
+from ..support.files import PathLike
+from ..support.rows import Rows, sample
 from .scaling import BOUNDED, CENTRED, SCALINGS, Columns
 
 Estimator = TypeVar("Estimator", bound="AutoencoderEstimator")

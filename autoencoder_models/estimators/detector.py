@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import OutlierMixin, clone
 from sklearn.utils.metaestimators import available_if
 
-from .. import checks
-from ..rows import LazyRows, Rows, chunks, map_rows, sample
 from ..scaled import ScaledModel
+from ..support import checks
+from ..support.rows import LazyRows, Rows, chunks, map_rows, sample
 from .base import AutoencoderEstimator, OnEpoch
 from .scaling import CENTRED
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..preprocessing import Scaler, mean_and_deviation
-from ..rows import Rows, chunks
+from ..support.rows import Rows, chunks
 
 BOUNDED = ["range", "minmax"]  # to [0, 1]: by one range for all columns, or by each column's own
 CENTRED = ["shared", "standard"]  # to mean 0: by one deviation for all columns, or by each column's own

@@ -9,10 +9,10 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from .. import checks
 from ..preprocessing import PCA_ROWS, principal_axes
-from ..rows import Rows, chunks, hold_out, sample
 from ..scaled import ScaledModel
+from ..support import checks
+from ..support.rows import Rows, chunks, hold_out, sample
 from .base import AutoencoderEstimator, OnEpoch
 
 MOST_HELD_OUT = 2000

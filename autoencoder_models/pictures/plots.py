@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..files import replacing
+from ..support.files import replacing
 from .writers import to_bytes
 
 
