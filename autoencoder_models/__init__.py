@@ -12,7 +12,7 @@ _MODULE_OF = {
     "StackedAutoencoder": "stacked",
     "AutoencoderTransformer": "estimators.transformer",
     "AutoencoderDetector": "estimators.detector",
-    "load_model": "core.model",
+    "load_model": "loading",
     "read_data_sets": "data.mnist",
     "standard_scale": "preprocessing",
     "get_random_block_from_data": "preprocessing",

@@ -1,11 +1,12 @@
 """An autoencoder that must fill in inputs which were set to zero."""
 
-from typing import Any
+import functools
 
 import tensorflow.compat.v1 as tf
 
-from .core.graph import Transfer
+from .core.activations import Transfer
 from .core.noise import Noise
+from .core.runner import Feed
 from .plain import Autoencoder
 from .support import checks
 
@@ -27,11 +28,19 @@ class MaskingNoiseAutoencoder(Autoencoder):
         self.dropout_probability = checks.positive("dropout_probability", dropout_probability, most=1)
         super().__init__(n_input, n_hidden, transfer_function, optimizer, seed=seed, precision=precision)
 
+    @functools.cached_property
+    def keep_prob(self) -> tf.Tensor:
+        """A placeholder for the share that is kept, which is 1 unless fed."""
+        return tf.placeholder_with_default(1.0, [], name="keep_prob")
+
     def corrupt(self, x: tf.Tensor, noise: Noise) -> tf.Tensor:
+        """Dropout, in place of Gaussian noise."""
         return noise.dropout(x, self.keep_prob)
 
-    def noise_levels(self) -> dict[tf.Tensor, Any]:
+    def noise_levels(self) -> Feed:
+        """What training feeds to turn the dropout on."""
         return {self.keep_prob: self.dropout_probability}
 
-    def arguments(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, object]:
+        """What a model file needs to make this model again."""
         return {**super().arguments(), "dropout_probability": self.dropout_probability}

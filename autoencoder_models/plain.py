@@ -1,14 +1,14 @@
 """The plainest autoencoder: the first post's model without its noise."""
 
-from typing import Any
-
 import tensorflow.compat.v1 as tf
 
 from .agn import AdditiveGaussianNoiseAutoencoder
-from .core.graph import Transfer
+from .core.activations import Transfer
 
 
 class Autoencoder(AdditiveGaussianNoiseAutoencoder):
+    """`AdditiveGaussianNoiseAutoencoder` with a scale of 0, and its other arguments."""
+
     def __init__(
         self,
         n_input: int,
@@ -21,5 +21,6 @@ class Autoencoder(AdditiveGaussianNoiseAutoencoder):
     ) -> None:
         super().__init__(n_input, n_hidden, transfer_function, optimizer, 0.0, seed=seed, precision=precision)
 
-    def arguments(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, object]:
+        """What a model file needs to make this model again."""
         return {name: value for name, value in super().arguments().items() if name != "scale"}

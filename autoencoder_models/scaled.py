@@ -28,7 +28,7 @@ class ScaledModel:
             scaled = self.scaler.transform(rows)
             return np.clip(scaled, 0, 1, out=scaled) if self.model.bounded else scaled
 
-        return LazyRows(as_rows(X, self.model.n_input), convert, width=self.model.n_input)
+        return LazyRows(as_rows(X, self.model.n_input), convert)
 
     @property
     def noise(self) -> np.ndarray:
@@ -54,7 +54,7 @@ class ScaledModel:
         def run(chunk: slice) -> np.ndarray:
             return self.scaler.inverse_transform(verb(finite_float32(X, chunk)), dtype)
 
-        return map_rows(run, chunks(len(X), self.model.widest), self.model.n_input, dtype)
+        return map_rows(run, chunks(len(X), self.model.widest), self.model.threads)
 
     def column_errors(self, X: Any) -> np.ndarray:
         """The squared error of each value, in the model's units. A value out of range counts in full."""
@@ -75,7 +75,7 @@ class ScaledModel:
             missed = self._rebuild(scaled + probes) - scaled
             return np.einsum("rpc,rpc->r", missed, missed, dtype=np.float64)[:count] / len(probes)
 
-        return np.concatenate(map_chunks(block_errors, chunks(len(X), 1, values=block)))
+        return np.concatenate(map_chunks(block_errors, chunks(len(X), 1, values=block), self.model.threads))
 
     def keep_threshold(self, unseen: Any) -> None:
         """Note, for `autoencoder score`, the error that a tenth of normal rows exceed."""

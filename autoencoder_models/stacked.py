@@ -2,22 +2,27 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from .core import batches, state
-from .core.graph import Equations, Transfer
+from .agn import xavier_init
+from .core import activations, batches
+from .core.activations import Transfer
+from .core.graph import Equations, Weights
+from .core.layers import Scheduled, dense, variables
 from .core.model import Model
 from .core.noise import Noise
+from .core.runner import Feed
 from .support import checks
 from .support.rows import Rows
 
-LEAST_RATE = 0.01  # the share of the learning rate that is left when its decay ends
+DEFAULT_RATE = 0.001
+MOST_MASKING = 0.99
+NOT_BOTH = "give an optimizer, or learning_rate with its warm-up and decay, but not both"
 
 
-class StackedAutoencoder(Model):
+class StackedAutoencoder(Model, Scheduled):
     """n_input → layer_sizes, whose last is a linear code, and back in mirror order. Batches are shuffled.
 
     tied: the decoder uses the encoder's matrices, transposed.
@@ -44,65 +49,90 @@ class StackedAutoencoder(Model):
         noise: float | Sequence[float] = 0.0,
         masking: float = 0.0,
         sparsity: float = 0.0,
-        learning_rate: float = 0.001,
+        learning_rate: float = DEFAULT_RATE,
         warmup_steps: int = 0,
         decay_steps: int = 0,
         seed: int | None = None,
         precision: str = "float32",
     ) -> None:
         self.layer_sizes = checks.sizes("layer_sizes", layer_sizes)
-        super().__init__(n_input, self.layer_sizes[-1], _levels(noise, n_input), seed, precision)
-        self.transfer = checks.function("transfer_function", transfer_function)
-        self.tied, self.shortcut = bool(tied), bool(shortcut)
+        super().__init__(n_input, self.layer_sizes[-1], seed, precision)
+        self.depth = len(self.layer_sizes)  # layers 1 … depth encode, and as many more decode
+        self.transfer = activations.checked(transfer_function)
+        self.tied = bool(tied)
+        self.shortcut = bool(shortcut)
         self.output = checks.one_of("output", output, ["linear", "sigmoid"])
         self.bounded = output == "sigmoid"
-        self.masking = checks.positive("masking", masking, or_zero=True, most=0.99)
+        self.training_scale = checks.levels("noise", noise, self.n_input)
+        self.masking = checks.positive("masking", masking, or_zero=True, most=MOST_MASKING)
         self.sparsity = checks.positive("sparsity", sparsity, or_zero=True)
-        self.learning_rate = checks.positive("learning_rate", learning_rate)
-        self.warmup_steps = checks.whole("warmup_steps", warmup_steps, least=0)
-        self.decay_steps = checks.whole("decay_steps", decay_steps, least=0)
         self._given_optimizer = optimizer
-        if optimizer is not None and (warmup_steps or decay_steps or learning_rate != 0.001):
-            raise ValueError("give an optimizer, or learning_rate with its warm-up and decay, but not both")
+        if optimizer is not None and (warmup_steps or decay_steps or learning_rate != DEFAULT_RATE):
+            raise ValueError(NOT_BOTH)
 
-        sizes = [self.n_input, *self.layer_sizes]
-        with self.graph.as_default():
-            starts = {}
-            for layer, (fan_in, fan_out) in enumerate(pairwise(sizes + sizes[-2::-1]), start=1):
-                if layer < len(sizes) or not tied:
-                    starts[f"w{layer}"] = self.xavier(fan_in, fan_out)
-                starts[f"b{layer}"] = tf.zeros([fan_out])
-            if shortcut:
-                starts["shortcut_in"] = self.xavier(self.n_input, self.n_hidden)
-            if shortcut and not tied:
-                starts["shortcut_out"] = self.xavier(self.n_hidden, self.n_input)
-            self._decay_end = tf.Variable(float(decay_steps or np.inf), trainable=False, use_resource=True)
-            self.build(self.variables(**starts), optimizer)
+        with self.building():
+            levels = np.shape(self.training_scale)
+            self.scale = tf.placeholder_with_default(tf.zeros(levels), levels, name="scale")
+            self.keep_prob = tf.placeholder_with_default(1.0, [], name="keep_prob")
+            self.weights = self.initialize_weights()
+            self.x = tf.placeholder(tf.float32, [None, self.n_input], name="x")
+            fresh_noise = self.fresh_noise()
+            self.hidden, self.reconstruction, self.cost = self.equations(self.x, self.weights, fresh_noise)
+            rate = self.schedule(learning_rate, warmup_steps, decay_steps)
+            self.update_rule = self.adopted(optimizer or tf.train.AdamOptimizer(rate))
+            self.optimizer = self.update_rule.minimize(self.cost, self.step)
+
+    def initialize_weights(self) -> dict[str, tf.Variable]:
+        """Xavier matrices w1, w2, …, zero biases b1, b2, …, and the shortcut's matrices."""
+        inward = [self.n_input, *self.layer_sizes]
+        outward = inward[-2::-1]
+        starts = {}
+        for layer, (fan_in, fan_out) in enumerate(pairwise(inward + outward), start=1):
+            if layer <= self.depth or not self.tied:
+                starts[f"w{layer}"] = xavier_init(fan_in, fan_out, self.next_key())
+            starts[f"b{layer}"] = tf.zeros([fan_out])
+        if self.shortcut:
+            starts["shortcut_in"] = xavier_init(self.n_input, self.n_hidden, self.next_key())
+        if self.shortcut and not self.tied:
+            starts["shortcut_out"] = xavier_init(self.n_hidden, self.n_input, self.next_key())
+        return variables(starts)
 
     def corrupt(self, x: tf.Tensor, noise: Noise) -> tf.Tensor:
+        """Gaussian noise, then masking."""
         if np.any(self.training_scale):
             x += self.scale * noise.per_row(x)
             if self.bounded:  # noisy pixels stay in range too
                 x = tf.clip_by_value(x, 0.0, 1.0)
         return noise.dropout(x, self.keep_prob) if self.masking else x
 
-    def equations(self, x: tf.Tensor, noise: Noise | None) -> Equations:
-        w, depth = self.weights, len(self.layer_sizes)
-        noisy = self.corrupt(x, noise) if noise else x
-
-        code = self.affine(noisy, w["w1"], w["b1"])
-        for layer in range(2, depth + 1):
-            code = self.affine(self.transfer(code), w[f"w{layer}"], w[f"b{layer}"])
+    def encoder(self, x: tf.Tensor, weights: Weights) -> tf.Tensor:
+        """Rows to codes."""
+        code = dense(x, weights, 1)
+        for layer in range(2, self.depth + 1):
+            code = dense(self.transfer(code), weights, layer)
         if self.shortcut:
-            code += self.product(noisy, w["shortcut_in"])
+            code += tf.matmul(x, weights["shortcut_in"])
+        return code
 
+    def decoder(self, code: tf.Tensor, weights: Weights) -> tf.Tensor:
+        """Codes to rows, before any sigmoid."""
+        first, last = self.depth + 1, 2 * self.depth
         out = code
-        for layer in range(depth + 1, 2 * depth + 1):
-            matrix = w[f"w{2 * depth + 1 - layer}" if self.tied else f"w{layer}"]
-            out = self.affine(out if out is code else self.transfer(out), matrix, w[f"b{layer}"], self.tied)
+        for layer in range(first, last + 1):
+            mirror = last + 1 - layer
+            matrix = weights[f"w{mirror}" if self.tied else f"w{layer}"]
+            if layer > first:
+                out = self.transfer(out)
+            out = tf.nn.bias_add(tf.matmul(out, matrix, transpose_b=self.tied), weights[f"b{layer}"])
         if self.shortcut:
-            out += self.product(code, w["shortcut_in" if self.tied else "shortcut_out"], self.tied)
+            matrix = weights["shortcut_in" if self.tied else "shortcut_out"]
+            out += tf.matmul(code, matrix, transpose_b=self.tied)
+        return out
 
+    def equations(self, x: tf.Tensor, weights: Weights, noise: Noise | None) -> Equations:
+        """Code, reconstruction and cost of a batch."""
+        code = self.encoder(self.corrupt(x, noise) if noise else x, weights)
+        out = self.decoder(code, weights)
         if self.bounded:
             # −Σ x · log(p) + (1 − x) · log(1 − p), with p = sigmoid(out), in a form that cannot overflow
             cost = tf.reduce_sum(tf.nn.softplus(out)) - tf.reduce_sum(tf.clip_by_value(x, 0.0, 1.0) * out)
@@ -113,42 +143,31 @@ class StackedAutoencoder(Model):
             cost += self.sparsity * tf.reduce_sum(tf.abs(code))
         return code, out, cost
 
-    def default_optimizer(self) -> tf.train.Optimizer:
-        def rate() -> tf.Tensor:
-            step = tf.cast(self.step, tf.float32)
-            rise = tf.minimum((step + 1) / max(self.warmup_steps, 1), 1.0)
-            fall = tf.maximum(1 - step / self._decay_end, LEAST_RATE)
-            return self.learning_rate * rise * fall
-
-        return tf.train.AdamOptimizer(rate)
-
     def decay_until(self, step: int) -> None:
         """Move the end of the decay, to train for longer than was planned."""
-        self.decay_steps = checks.whole("step", step)
-        state.assign(self, [(self._decay_end, float(step))])
+        if self._given_optimizer is not None:
+            raise ValueError(f"this model has an optimizer of yours, whose rate is its own: {NOT_BOTH}")
+        super().decay_until(step)
 
-    def noise_levels(self) -> dict[tf.Tensor, Any]:
-        return super().noise_levels() | ({self.keep_prob: 1 - self.masking} if self.masking else {})
+    def noise_levels(self) -> Feed:
+        """What training feeds to turn the noise and the masking on."""
+        masking = {self.keep_prob: 1 - self.masking} if self.masking else {}
+        return {**super().noise_levels(), **masking}
 
-    def training_values(self, X: Rows, chunk: slice) -> np.ndarray:
-        values = super().training_values(X, chunk)
+    def training_values(self, rows: Rows, chunk: slice) -> np.ndarray:
+        """These rows as float32, if they lie in the output's range."""
+        values = super().training_values(rows, chunk)
         if self.bounded and (values.min() < 0 or values.max() > 1):
             raise ValueError('a sigmoid output trains on values in [0, 1]: scale X, or use output="linear"')
         return values
 
-    def arguments(self) -> dict[str, Any]:
-        same = ["n_input", "layer_sizes", "tied", "shortcut", "output", "masking", "sparsity"]
-        same += ["learning_rate", "warmup_steps", "decay_steps"]
-        return {name: getattr(self, name) for name in same} | {
+    def arguments(self) -> dict[str, object]:
+        """What a model file needs to make this model again."""
+        same_name = ["n_input", "layer_sizes", "tied", "shortcut", "output", "masking", "sparsity"]
+        return {
+            **{name: getattr(self, name) for name in same_name},
+            **self.schedule_arguments(),
             "transfer_function": self.transfer,
             "optimizer": self._given_optimizer,
             "noise": self.training_scale,
         }
-
-
-def _levels(noise: Any, n_input: int) -> float | list[float]:
-    if np.ndim(noise) == 0:
-        return checks.positive("noise", noise, or_zero=True)
-    if len(noise) != n_input:
-        raise ValueError(f"noise must be one number, or one for each of the {n_input} columns")
-    return [checks.positive("noise", level, or_zero=True) for level in noise]

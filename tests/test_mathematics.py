@@ -6,7 +6,7 @@ import zoo
 from numpy.testing import assert_allclose
 
 import autoencoder_models as am
-from autoencoder_models.core import batches, hardware, state
+from autoencoder_models.core import batches, hardware, precision
 
 ORACLES = {
     "agn": oracle.agn,
@@ -93,7 +93,7 @@ def test_kinds_of_batches():
 
 def transparent(model):
     """Make a model of equal sizes pass its corrupted input straight through."""
-    state.assign(model, [(model.weights[name], np.eye(model.n_input)) for name in ("w1", "w2")])
+    model.set_weights(dict.fromkeys(["w1", "w2"], np.eye(model.n_input)))
     return model
 
 
@@ -145,7 +145,7 @@ def test_variational_code_is_sampled_and_both_terms_are_summed(rows):
 
 
 def test_bfloat16_ends_near_float32(digits, monkeypatch):
-    monkeypatch.setattr(hardware, "has_bfloat16", lambda: True)  # TensorFlow emulates it elsewhere
+    monkeypatch.setattr(precision, "has_bfloat16", lambda: True)  # TensorFlow emulates it elsewhere
     X = digits[0][:2000].reshape(2000, -1) / 255
     exact, rough = (
         am.Autoencoder(784, 32, seed=0, precision=p).fit(X, 5)[-1] for p in ("float32", "bfloat16")
@@ -155,7 +155,7 @@ def test_bfloat16_ends_near_float32(digits, monkeypatch):
 
 
 def test_bfloat16_without_its_instructions_says_so_and_uses_float32(rows, monkeypatch):
-    monkeypatch.setattr(hardware, "has_bfloat16", lambda: False)
+    monkeypatch.setattr(precision, "has_bfloat16", lambda: False)
     with pytest.warns(RuntimeWarning, match="no bfloat16 instructions"):
         model = zoo.QUIET["agn"](seed=0, precision="bfloat16")
     assert model.fit(rows, 2, 8) == zoo.QUIET["agn"](seed=0).fit(rows, 2, 8)

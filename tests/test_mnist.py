@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from conftest import idx_bytes
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 
 from autoencoder_models import get_random_block_from_data, read_data_sets, standard_scale
 from autoencoder_models.data.arrays import read_array
@@ -99,3 +100,8 @@ def test_every_row_can_be_drawn():
     assert_array_equal(get_random_block_from_data(data, 6), data)
     with pytest.raises(ValueError, match="fewer than a batch"):
         get_random_block_from_data(data, 7)
+
+
+def test_standard_scale_gives_arrays_whatever_scikit_learn_is_set_to(rows):
+    with config_context(transform_output="pandas"):
+        assert [type(part) for part in standard_scale(rows, rows)] == [np.ndarray] * 2

@@ -14,8 +14,8 @@ import zoo
 from numpy.testing import assert_allclose
 
 import autoencoder_models as am
-from autoencoder_models.core import model_file
 from autoencoder_models.scaled import ScaledModel
+from autoencoder_models.storage import model_file
 
 STORED = Path(__file__).parent / "stored"
 
@@ -79,7 +79,7 @@ def test_refuses_what_it_cannot_hold(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "newer.*upgrade"),
+        ({"format_version": 3}, "newer.*upgrade"),
         ({"kind": "read_data_sets"}, "unknown kind"),
         ({"arguments": {"n_input": 10**4, "n_hidden": 10**4}}, "shape"),
         ({"arrays": {"weights/b1": np.zeros(9)}}, "weights/b1"),
@@ -103,17 +103,17 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(path, monkeypatch):
 
 def test_a_damaged_file_gives_our_error_or_the_identical_model(path):
     rng, whole = np.random.default_rng(0), path.read_bytes()
-    header, arrays = model_file.read(path)
+    contents = model_file.read(path)
     for trial in range(600):
         damaged = bytearray(whole)
         damaged[rng.integers(len(whole))] ^= 1 << rng.integers(8)
         path.write_bytes(damaged if trial % 4 else whole[: rng.integers(len(whole))])
         try:
-            found_header, found_arrays = model_file.read(path)
+            found = model_file.read(path)
         except ValueError as error:
             assert str(error).startswith(f"{path}: not a model file")
         else:
-            assert found_header == header and zoo.same_weights(arrays, found_arrays)
+            assert found.header == contents.header and zoo.same_weights(contents.arrays, found.arrays)
 
 
 def test_a_full_disk_leaves_the_old_file(path, monkeypatch):
@@ -131,10 +131,10 @@ def test_a_full_disk_leaves_the_old_file(path, monkeypatch):
 def test_a_kill_while_writing_leaves_the_old_file(path):
     program = """if True:
         import os, sys, numpy as np
-        from autoencoder_models.core import model_file
+        from autoencoder_models.storage import model_file
         class Fatal:
             def __array__(self, *_, **__): os.kill(os.getpid(), 9)
-        model_file.write(sys.argv[1], {}, {"first": np.zeros(99999), "second": Fatal()})
+        model_file.write(sys.argv[1], model_file.Contents({}, {"a": np.zeros(99999), "b": Fatal()}))
     """
     before = path.read_bytes()
     assert subprocess.run([sys.executable, "-c", program, path]).returncode == -signal.SIGKILL

@@ -4,7 +4,6 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 
 import autoencoder_models as am
-from autoencoder_models.core import state
 
 QUIET = {
     "agn": lambda **more: am.AdditiveGaussianNoiseAutoencoder(12, 5, scale=0, **more),
@@ -38,5 +37,5 @@ def same_weights(one, other):
 def randomise(model):
     """Zero weights would hide mistakes."""
     rng = np.random.default_rng(1)
-    state.assign(model, [(w, rng.normal(0, 0.4, w.shape)) for w in model.weights.values()])
+    model.set_weights({name: rng.normal(0, 0.4, w.shape) for name, w in model.weights.items()})
     return weights(model)

@@ -12,9 +12,10 @@ import autoencoder_models
 
 from ..data import folders, inputs, outputs
 from ..data.inputs import Data, Form
+from ..estimators.linear import hold_out
 from ..scaled import ScaledModel
 from ..support.files import check_writable
-from ..support.rows import Rows, chunks, finite_float32, hold_out
+from ..support.rows import Rows, chunks, finite_float32
 from .terminal import import_tensorflow_quietly, open_model, progress
 
 CHECKPOINT_SECONDS = 20

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..data.inputs import Form
+from ..estimators.linear import principal_axes
 from ..pictures import plots
-from ..preprocessing import PCA_ROWS, principal_axes
 from ..scaled import ScaledModel
 from ..support.rows import Rows, sample
 
@@ -16,7 +16,7 @@ def report(trainee: Any, train: Rows, held_out: np.ndarray, cost_plot: Path, row
     model = trainee.model_
     scaled, form = ScaledModel(model), Form.of(model)
     clean, given = scaled.scaler.transform(held_out), scaled.noisy_inputs(held_out, np.random.default_rng(0))
-    mean, axes = principal_axes(scaled.scaler.transform(sample(train, PCA_ROWS, model.seed)), model.n_hidden)
+    mean, axes = principal_axes(scaled.scaler.transform(sample(train, model.seed)), model.n_hidden)
     results = {"autoencoder": model.reconstruct(given), "PCA": (given - mean) @ axes.T @ axes + mean}
 
     curves = {"training cost a row": trainee.costs_}

@@ -97,7 +97,7 @@ def import_tensorflow_quietly() -> None:
 def open_model(path: str | os.PathLike[str]) -> "Model":
     os.stat(path)  # a mistyped name need not wait for TensorFlow
     import_tensorflow_quietly()
-    from ..core.model import load_model
+    from ..loading import load_model
 
     return load_model(path)
 

@@ -1,5 +1,6 @@
 """Three ways to cut an epoch into batches, as row numbers shaped (steps, batch_size); and their feeding."""
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,14 +11,18 @@ from ..support.rows import Rows, chunks
 FEED_VALUES = 2**22  # batches go to the graph 16 MB at a time
 WINDOW_VALUES = 2**26  # 256 MB of float32
 BLOCK_ROWS = 32
+CONVERTED_VALUES = 2**16  # rows that need converting are gathered so many values at a time
+ALIGNMENT = 64  # bytes
 
 
 def random_blocks(shape: tuple[int, ...], batch_size: int, rng: np.random.Generator) -> np.ndarray:
+    """Consecutive rows from random starts, as in the first post."""
     starts = rng.integers(shape[0] - batch_size + 1, size=(shape[0] // batch_size, 1))
     return starts + np.arange(batch_size)
 
 
 def in_order(shape: tuple[int, ...], batch_size: int, rng: np.random.Generator) -> np.ndarray:
+    """The rows as they come, without the remainder, as in the second post."""
     return _whole_batches(np.arange(shape[0]), batch_size)
 
 
@@ -27,10 +32,10 @@ def shuffled(shape: tuple[int, ...], batch_size: int, rng: np.random.Generator) 
     So a file on disk is read in blocks, once, and data that fits one window gets a plain shuffle.
     """
     n_rows, width = shape
-    blocks = rng.permutation(-(-n_rows // BLOCK_ROWS))
+    blocks = rng.permutation(math.ceil(n_rows / BLOCK_ROWS))
     order = (blocks[:, None] * BLOCK_ROWS + np.arange(BLOCK_ROWS)).ravel()
     order = order[order < n_rows]
-    for window in np.array_split(order, -(-n_rows * width // WINDOW_VALUES)):
+    for window in np.array_split(order, math.ceil(n_rows * width / WINDOW_VALUES)):
         rng.shuffle(window)
     return _whole_batches(order, batch_size)
 
@@ -45,16 +50,19 @@ class Feeder:
     def __init__(self, X: Rows, batch_size: int) -> None:
         self.X, self.width = X, X.shape[1]
         self.feeds = chunks(len(X) // batch_size, batch_size * self.width, FEED_VALUES)
-        self.buffers = [_aligned_empty(self.feeds[0].stop * batch_size, self.width) for _ in self.feeds[:2]]
+        feed_rows = self.feeds[0].stop * batch_size
+        self.buffers = [_aligned_empty(feed_rows, self.width) for _ in self.feeds[:2]]
 
     def stacks(self, order: np.ndarray) -> Iterator[np.ndarray]:
+        """The batches of one epoch, shaped (steps, batch_size, width). A stack lasts until the next."""
+
         def gather(index: int) -> np.ndarray:
             rows = order[self.feeds[index]].ravel()
             buffer = self.buffers[index % 2][: len(rows)]
             if isinstance(self.X, np.ndarray) and self.X.dtype == np.float32 and self.X.flags.c_contiguous:
                 self.X.take(rows, axis=0, out=buffer, mode="clip")  # one copy, not two
             else:
-                for chunk in chunks(len(rows), self.width, values=2**16):
+                for chunk in chunks(len(rows), self.width, CONVERTED_VALUES):
                     buffer[chunk] = self.X[rows[chunk]]
             return buffer.reshape(-1, order.shape[1], self.width)
 
@@ -69,6 +77,6 @@ class Feeder:
 
 def _aligned_empty(n_rows: int, width: int) -> np.ndarray:
     """TensorFlow copies a fed array unless it starts at a multiple of 64 bytes."""
-    roomy = np.empty(n_rows * width + 16, np.float32)
-    start = -roomy.ctypes.data % 64 // roomy.itemsize
+    roomy = np.empty(n_rows * width + ALIGNMENT, np.float32)
+    start = -roomy.ctypes.data % ALIGNMENT // roomy.itemsize
     return roomy[start : start + n_rows * width].reshape(n_rows, width)

@@ -16,14 +16,13 @@ def export_saved_model(model: "Model", folder: PathLike) -> None:
     scaler, values = ScaledModel(model).scaler, model.sess.run(model.weights)
     with tf.Graph().as_default(), tf.Session() as session, replacing(folder, folder=True) as draft:
         # The model's own equations, on constants in place of its variables.
-        frozen = object.__new__(type(model))
-        vars(frozen).update(vars(model), weights={name: tf.constant(value) for name, value in values.items()})
+        weights = {name: tf.constant(value) for name, value in values.items()}
         offset, scale = tf.constant(scaler.offset, tf.float64), tf.constant(scaler.scale, tf.float64)
 
         rows = tf.placeholder(tf.float32, [None, model.n_input], "rows")
         scaled = tf.cast((tf.cast(rows, tf.float64) - offset) / scale, tf.float32)
-        codes, out, _ = frozen.equations(
-            tf.clip_by_value(scaled, 0.0, 1.0) if model.bounded else scaled, None
+        codes, out, _ = model.equations(
+            tf.clip_by_value(scaled, 0.0, 1.0) if model.bounded else scaled, weights, None
         )
         rebuilt = tf.cast(tf.cast(out, tf.float64) * scale + offset, tf.float32)
 

@@ -7,6 +7,11 @@ import tensorflow.compat.v1 as tf
 
 Draw = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]  # (shape, key) → numbers
 
+LEAST_POOL = 2**13
+KEYS_PER_STEP = 256  # room for the pool's keys, and each lane's
+KEYS_PER_LANE = 8
+NORMAL, DROPOUT = 1, 2  # a lane's keys
+
 
 @dataclass
 class Pool:
@@ -20,10 +25,11 @@ class Pool:
     drawn: dict[tuple[Draw, int], tf.Tensor] = field(default_factory=dict)
 
     def take(self, draw: Draw, like: tf.Tensor, key: tf.Tensor) -> tf.Tensor:
+        """Numbers of this kind, in the shape of `like`."""
         width = int(like.shape[1])
         if (draw, width) not in self.drawn:
             with tf.init_scope():  # outside the loop
-                size = tf.maximum(self.n_rows * width, 2**13)
+                size = tf.maximum(self.n_rows * width, LEAST_POOL)
                 self.drawn[draw, width] = draw([size], self.key + [0, 1 + len(self.drawn)])
         numbers = self.drawn[draw, width]
         room = tf.size(numbers) - tf.size(like)
@@ -33,32 +39,28 @@ class Pool:
 
 @dataclass
 class Noise:
-    """The noise of one lane of one step."""
+    """The noise of one lane of one step. All lanes share the step's `key`."""
 
     key: tf.Tensor
     lane: int = 0
     pool: Pool | None = None
 
-    def per_batch(self, width: int) -> tf.Tensor:
-        """One row of N(0, 1), which the whole batch shares."""
-        return tf.random.stateless_normal([width], self.key)
-
     def per_row(self, like: tf.Tensor) -> tf.Tensor:
         """N(0, 1) for each value of `like`."""
-        return self._each(tf.random.stateless_normal, like, stream=1)
+        return self._each(tf.random.stateless_normal, like, NORMAL)
 
     def dropout(self, x: tf.Tensor, keep: tf.Tensor) -> tf.Tensor:
         """Keep a share `keep` of the values, enlarged so that the mean stays; zero the rest."""
-        kept = self._each(tf.random.stateless_uniform, x, stream=2) < keep
+        kept = self._each(tf.random.stateless_uniform, x, DROPOUT) < keep
         return x * tf.cast(kept, tf.float32) / keep
 
     def _each(self, draw: Draw, like: tf.Tensor, stream: int) -> tf.Tensor:
-        key = self.key + [0, 8 * (1 + self.lane) + stream]
+        key = self.key + [0, KEYS_PER_LANE * (1 + self.lane) + stream]
         numbers = self.pool.take(draw, like, key) if self.pool else draw(tf.shape(like), key)
         numbers.set_shape(like.shape)
         return numbers
 
 
 def step_key(seed: int, step: tf.Tensor) -> tf.Tensor:
-    """The key of a step's noise. Steps are spaced out, leaving keys for the pool and for each lane."""
-    return tf.stack([tf.constant(seed, tf.int64), step * 256])
+    """The key of a step's noise."""
+    return tf.stack([tf.constant(seed, tf.int64), step * KEYS_PER_STEP])

@@ -1,6 +1,5 @@
 """Any input of the `autoencoder` command, as rows. A `Form` says what a model expects of them."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
@@ -154,12 +153,12 @@ def _from_array(array: np.ndarray, wanted: Form) -> Data:
             size = folders.size_text(model_shape)
             mend = f"resize them with --size {size}" if form.is_bytes else "only bytes are converted"
             raise ValueError(f"its pictures have the shape {shape}, but the model's {model_shape}: {mend}")
-    return Data(LazyRows(array, to_rows, width=math.prod(shape)), form)
+    return Data(LazyRows(array, to_rows), form)
 
 
 def _in_pixel_units(data: Data, wanted: Form) -> Data:
     """Pixels from 0 to 255 in a CSV or a wider array are bytes too, to a model of pixels from 0 to 1."""
-    some = sample(data.rows, 1000, seed=0)
+    some = sample(data.rows, 0, 1000)
     if wanted.white != 1 or np.median(some.max(axis=1)) <= 16:
         return data
     if not np.array_equal(some, np.rint(some).clip(0, 255)):

@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..core import state
 from ..preprocessing import Scaler
 from ..scaled import ScaledModel
 from ..stacked import StackedAutoencoder
@@ -58,7 +57,7 @@ class AutoencoderEstimator(BaseEstimator):
 
     def _look_at(self, X: Rows, pictures: bool | None) -> tuple[Columns, int]:
         seed = int(check_random_state(self.random_state).randint(2**31))
-        return Columns(X, sample(X, 10_000, seed), pictures), seed
+        return Columns(X, sample(X, seed), pictures), seed
 
     def _choose(self, name: str, default: Any) -> None:
         given = getattr(self, name)
@@ -101,11 +100,7 @@ class AutoencoderEstimator(BaseEstimator):
         self.finished_ = False
 
     def _set_weights(self, **values: Any) -> None:
-        weights = self.model_.weights
-        shaped = [
-            (weights[name], np.broadcast_to(value, weights[name].shape)) for name, value in values.items()
-        ]
-        state.assign(self.model_, shaped)
+        self.model_.set_weights(values)
 
     def _plan(self, n_rows: int, more_epochs: int | None) -> int:
         """Aim the learning rate's decay at the end of the run, and return the epochs that are left."""

@@ -80,7 +80,7 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
             errors = model.column_errors(X[chunk]) + np.finfo(float).tiny
             return errors / errors.sum(axis=1, keepdims=True)
 
-        return map_rows(shares, chunks(*X.shape), X.shape[1], np.float64)
+        return map_rows(shares, chunks(*X.shape), 1)
 
     def start(self, X: Rows, pictures: bool | None = None) -> None:
         contamination = checks.positive("contamination", self.contamination, most=0.5)
@@ -112,7 +112,7 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
 
     def train(self, X: Rows, more_epochs: int | None = None, on_epoch: OnEpoch | None = None) -> None:
         self._train_in_rounds(X, more_epochs, on_epoch)
-        rows = sample(X, THRESHOLD_ROWS, self.model_.seed)
+        rows = sample(X, self.model_.seed)
         errors = self._unseen_errors(rows) if self.novelty else ScaledModel(self.model_).errors(rows)
         self.offset_ = -float(np.quantile(errors, 1 - self.contamination))
         self.model_.metadata["threshold"] = -self.offset_

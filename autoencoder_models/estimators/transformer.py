@@ -9,11 +9,11 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from ..preprocessing import PCA_ROWS, principal_axes
 from ..scaled import ScaledModel
 from ..support import checks
-from ..support.rows import Rows, chunks, hold_out, sample
+from ..support.rows import Rows, chunks, sample
 from .base import AutoencoderEstimator, OnEpoch
+from .linear import hold_out, principal_axes
 
 MOST_HELD_OUT = 2000
 
@@ -113,7 +113,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
 
     def _start_as_pca(self, X: Rows) -> None:
         """Put the principal axes in the shortcut, and silence the layers at the code and the output."""
-        rows = self.scaler_.transform(sample(X, PCA_ROWS, self.model_.seed))
+        rows = self.scaler_.transform(sample(X, self.model_.seed))
         mean, axes = principal_axes(rows, self.n_components_)  # axes: (n_components, width)
         depth, bounded = len(self.model_.layer_sizes), self.model_.bounded
         starts = {

@@ -1,24 +1,31 @@
 """Rows of numbers, checked and handled a chunk at a time, so that they may be larger than memory."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 CHUNK_VALUES = 2**19  # 2 MB of float32: stays in the processor's cache
+LARGEST = np.finfo(np.float32).max
+SAMPLE_ROWS = 10_000
+SAMPLE_VALUES = 2**24
+LEAST_SAMPLE_ROWS = 256  # however wide they are
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
 
 
 @dataclass
 class LazyRows:
     """`convert(source[chosen])`, worked out only for the rows that are asked for."""
 
-    source: Any
+    source: "Rows"
     convert: Callable[[np.ndarray], np.ndarray] = np.asarray
     chosen: np.ndarray | None = None
-    width: int | None = None  # after converting, where it is known
 
     def __len__(self) -> int:
         return len(self.source if self.chosen is None else self.chosen)
@@ -28,13 +35,16 @@ class LazyRows:
 
     @functools.cached_property
     def shape(self) -> tuple[int, int]:
-        return len(self), self.width or self[:1].shape[1]
+        """Rows and columns, after converting."""
+        return len(self), self.convert(self.source[:1]).shape[1]
 
 
 Rows = np.ndarray | LazyRows
+RowsLike = ArrayLike | LazyRows
 
 
 def chunks(n_rows: int, width: int, values: int = CHUNK_VALUES) -> list[slice]:
+    """Consecutive stretches of rows, with about so many values in each."""
     step = max(1, values // width)
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
@@ -47,55 +57,63 @@ def cores() -> int:
     return joblib.cpu_count()
 
 
-def map_chunks(work: Callable[[slice], Any], parts: list[slice]) -> list[Any]:
-    """One chunk to a core. NumPy and TensorFlow both let go of the GIL."""
+def map_chunks(work: Callable[[Part], Result], parts: Sequence[Part], threads: int) -> list[Result]:
+    """One chunk to a thread. NumPy and TensorFlow both let go of the GIL."""
+    if len(parts) == 1 or threads == 1:
+        return [work(part) for part in parts]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, parts))
+
+
+def map_rows(work: Callable[[slice], np.ndarray], parts: list[slice], threads: int) -> np.ndarray:
+    """Each chunk's result, in one array."""
+    first = work(parts[0])
     if len(parts) == 1:
-        return [work(parts[0])]
-    with ThreadPoolExecutor(cores()) as threads:
-        return list(threads.map(work, parts))
+        return first
+    result = np.empty((parts[-1].stop, *first.shape[1:]), first.dtype)
+    result[parts[0]] = first
 
+    def fill(chunk: slice) -> None:
+        result[chunk] = work(chunk)
 
-def map_rows(work: Callable[[slice], np.ndarray], parts: list[slice], width: int, dtype: Any) -> np.ndarray:
-    """Each chunk's rows, in one array."""
-    result = np.empty((parts[-1].stop, width), dtype)
-    map_chunks(lambda chunk: result.__setitem__(chunk, work(chunk)), parts)
+    map_chunks(fill, parts[1:], threads)
     return result
 
 
-def sample(X: Rows, most: int, seed: int) -> np.ndarray:
-    """Up to `most` random rows, and up to 2²⁴ values."""
-    count = min(len(X), most, max(256, 2**24 // X.shape[1]))
-    return X[np.sort(np.random.default_rng(seed).choice(len(X), count, replace=False))]
+def sample(rows: Rows, seed: int, most: int = SAMPLE_ROWS) -> np.ndarray:
+    """Up to `most` random rows, in their order; fewer if they are very wide."""
+    affordable = max(LEAST_SAMPLE_ROWS, SAMPLE_VALUES // rows.shape[1])
+    chosen = np.random.default_rng(seed).choice(len(rows), min(len(rows), most, affordable), replace=False)
+    return rows[np.sort(chosen)]
 
 
-def hold_out(X: Rows, count: int, seed: int) -> tuple[LazyRows, LazyRows]:
-    """The other rows, and `count` random ones."""
-    order = np.random.default_rng([seed, len(X)]).permutation(len(X))
-    return LazyRows(X, chosen=np.sort(order[count:])), LazyRows(X, chosen=np.sort(order[:count]))
-
-
-def as_rows(X: Any, width: int | None = None, name: str = "X") -> Rows:
+def as_rows(X: RowsLike, width: int | None = None, name: str = "X") -> Rows:
     """Check type and shape. Nothing is copied: `finite_float32` checks the values, chunk by chunk."""
-    if not isinstance(X, LazyRows):
-        try:
-            X = np.asarray(X)
-            X = X.astype(float) if X.dtype == object else X
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"{name} must be rows of numbers, all of one length ({error})") from None
-        if X.dtype.kind not in "biuf":
-            raise ValueError(f"{name} must hold real numbers, not {X.dtype}")
-        if X.shape[:1] == (0,):
-            raise ValueError(f"{name} has no rows")
-        if X.ndim != 2:
-            raise ValueError(f"{name} must be 2-D, (rows, columns), but its shape is {X.shape}")
-    if width is not None and X.shape[1] != width:
-        raise ValueError(f"{name} has {X.shape[1]} columns, but the model expects {width}")
-    return X
+    rows = X if isinstance(X, LazyRows) else _as_array(X, name)
+    if width is not None and rows.shape[1] != width:
+        raise ValueError(f"{name} has {rows.shape[1]} columns, but the model expects {width}")
+    return rows
 
 
-def finite_float32(X: Rows, chunk: slice) -> np.ndarray:
+def _as_array(X: ArrayLike, name: str) -> np.ndarray:
+    try:
+        array = np.asarray(X)
+        array = array.astype(float) if array.dtype == object else array
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be rows of numbers, all of one length ({error})") from None
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
+    if array.shape[:1] == (0,):
+        raise ValueError(f"{name} has no rows")
+    if array.ndim != 2:
+        raise ValueError(f"{name} must be 2-D, (rows, columns), but its shape is {array.shape}")
+    return array
+
+
+def finite_float32(rows: Rows, chunk: slice) -> np.ndarray:
+    """These rows as float32. A value that it cannot hold is an error that names its place."""
     with np.errstate(over="ignore"):
-        values = np.asarray(X[chunk], np.float32)
+        values = np.asarray(rows[chunk], np.float32)
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise ValueError(
@@ -103,3 +121,14 @@ def finite_float32(X: Rows, chunk: slice) -> np.ndarray:
             "or too large for float32"
         )
     return values
+
+
+def has_gaps(values: np.ndarray, first_row: int) -> bool:
+    """Whether any value is NaN. One that float32 cannot hold is an error that names its place."""
+    if values.dtype.kind != "f" or (values.min() >= -LARGEST and values.max() <= LARGEST):
+        return False
+    too_large = np.abs(values) > LARGEST
+    if too_large.any():
+        row, column = np.argwhere(too_large)[0]
+        raise ValueError(f"row {first_row + row}, column {column} (counted from 0) is infinite or too large")
+    return True
