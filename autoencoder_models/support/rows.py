@@ -27,11 +27,18 @@ class LazyRows:
     convert: Callable[[np.ndarray], np.ndarray] = np.asarray
     chosen: np.ndarray | None = None
 
+    ndim = 2
+
     def __len__(self) -> int:
-        return len(self.source if self.chosen is None else self.chosen)
+        return self.source.shape[0] if self.chosen is None else len(self.chosen)
 
     def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
         return self.convert(self.source[rows if self.chosen is None else self.chosen[rows]])
+
+    @functools.cached_property
+    def dtype(self) -> np.dtype:
+        """The rows' type, after converting."""
+        return self.convert(self.source[:1]).dtype
 
     @functools.cached_property
     def shape(self) -> tuple[int, int]:
@@ -132,3 +139,10 @@ def has_gaps(values: np.ndarray, first_row: int) -> bool:
         row, column = np.argwhere(too_large)[0]
         raise ValueError(f"row {first_row + row}, column {column} (counted from 0) is infinite or too large")
     return True
+
+
+def float32_with_gaps(rows: Rows, chunk: slice) -> np.ndarray:
+    """These rows as float32, in which NaN is a gap."""
+    values = rows[chunk]
+    has_gaps(values, chunk.start)
+    return np.asarray(values, np.float32)

@@ -1,0 +1,1 @@
+"""What the user's values mean: decided once, at `fit`, then printed and saved. No TensorFlow."""

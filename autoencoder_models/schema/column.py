@@ -1,0 +1,110 @@
+"""One column of a table: what it is, and its cells as numbers."""
+
+import math
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ..support.marks import GAP_MARKS, GAP_MARKS_AMONG_NUMBERS
+from ..support.rows import LARGEST
+
+Label = str | bool | int | float
+LONGEST_CODE = 2  # letters. Longer labels match in any letter case, but Aa and AA differ
+
+
+@dataclass
+class Column:
+    """A number or a category is learned. A carried column only travels from the input to the output."""
+
+    name: str
+    kind: Literal["number", "category", "carried"]
+    why_carried: str = ""
+    labels: list[Label] = field(default_factory=list)  # a category's, commonest first
+
+    def values(self, cells: pd.Series) -> np.ndarray:
+        """The cells as numbers, with NaN for a gap. A category is its label's place, from 0.
+
+        A rare or unseen label is "another", whose place is one past the last.
+        """
+        return self._places(cells) if self.kind == "category" else self._numbers(cells)
+
+    def _numbers(self, cells: pd.Series) -> np.ndarray:
+        numbers, is_word = as_numbers(cells)
+        wrong = is_word | (np.abs(numbers) > LARGEST)
+        if wrong.any():
+            row = wrong.argmax()
+            where = f"row {cells.index[row]}, column {self.name!r} holds {str(cells.iloc[row])!r}"
+            if is_word[row]:
+                mend = "mend the cell, or fit with the column in --categories or --ignore"
+                raise ValueError(f"{where}, which is not a plain number; {mend}")
+            raise ValueError(f"{where}, which is infinite or too large; mend the cell")
+        return numbers
+
+    def _places(self, cells: pd.Series) -> np.ndarray:
+        keys = [label_key(label) for label in self.labels]
+        exact = {key: place for place, key in enumerate(keys)}
+        in_any_case = {str(key).casefold(): place for key, place in reversed(exact.items())}
+
+        def place_of(value: object) -> float:
+            key = label_key(value)
+            if key is None:
+                return math.nan
+            return exact.get(key, in_any_case.get(key.casefold(), len(keys)))
+
+        codes, distinct = pd.factorize(cells)
+        return _spread(codes, map(place_of, distinct), math.nan)
+
+    def cells(self, places: np.ndarray, like: pd.Series | None = None) -> np.ndarray:
+        """The labels at these places, spelled as in `like` where it has them."""
+        labels = np.array(self.labels, object)
+        if like is not None:
+            own = like.dropna().drop_duplicates()[::-1]
+            own_places = self._places(own)
+            known = own_places < len(labels)
+            labels[own_places[known].astype(int)] = own[known].to_numpy(object)
+        return labels[places.astype(int)]
+
+
+def as_numbers(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's number, or NaN; and whether it holds something that is neither a number nor a gap."""
+    if cells.dtype.kind in "biuf":
+        return cells.to_numpy(np.float64, na_value=np.nan), np.zeros(len(cells), bool)
+    codes, distinct = pd.factorize(cells)
+    numbers = [_number_in(value) for value in distinct]
+    words = [number is None for number in numbers]
+    return _spread(codes, numbers, math.nan), _spread(codes, words, False).astype(bool)
+
+
+def _number_in(value: object) -> float | None:
+    if isinstance(value, str) and value.strip().casefold() in GAP_MARKS_AMONG_NUMBERS:
+        return math.nan
+    if isinstance(value, str) and "_" in value:  # float() would take 1_2 for twelve
+        return None
+    try:
+        return float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return None
+
+
+def _spread(codes: np.ndarray, per_value: Iterable[float | None], for_gap: float) -> np.ndarray:
+    return np.array([*per_value, for_gap], np.float64)[codes]  # pandas codes a gap as −1, the last
+
+
+def label_key(value: object) -> str | None:
+    """What all spellings of a label share, such as True and "TRUE", or 1.0 and "1". None for a gap."""
+    text = unicodedata.normalize("NFC", str(value)).strip()
+    if text.casefold() in GAP_MARKS:
+        return None
+    if isinstance(value, Real) or text.replace(".", "", 1).lstrip("-").isdecimal():
+        text = text.rstrip("0").removesuffix(".") if "." in text and "e" not in text else text
+    return text.casefold() if len(text) > LONGEST_CODE else text
+
+
+def folded(name: object) -> str:
+    """What all spellings of a column's name share."""
+    return unicodedata.normalize("NFKC", str(name)).strip().casefold()

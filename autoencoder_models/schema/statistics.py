@@ -1,0 +1,109 @@
+"""What the columns are like, leaving aside their wild cells, such as a 999 among ages."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..support.rows import Rows, chunks, has_gaps, sample
+from .base import Ranges
+
+TAIL = 0.05  # the share of a column, at each end, that has no say in where its fences stand
+FENCE = 3  # a wild cell lies beyond the rest by so many times their span
+LEAST_JUDGED = 10  # among fewer values, none is wild
+POOLED_PIXELS = 200_000
+ROUNDING = 1e-6  # spread that is this small, in itself and beside the mean, is no data
+
+
+@dataclass
+class Statistics:
+    """One value for each column. Gaps and wild cells count in none but `never_negative`."""
+
+    low: np.ndarray
+    high: np.ndarray
+    mean: np.ndarray
+    deviation: np.ndarray
+    never_negative: np.ndarray
+    has_gaps: bool
+    sample: np.ndarray  # some rows, with each wild cell brought to `low` or `high`
+
+    @classmethod
+    def of(cls, rows: Rows, n_numbers: int, like_pixels: bool) -> "Statistics":
+        """Measure the rows, in one pass. Columns past `n_numbers` are categories, which are never wild."""
+        some = sample(rows, seed=0).astype(np.float64)
+        some[np.isinf(some)] = np.nan  # the pass below reports it, with its place
+        width = rows.shape[1]
+        floor, ceiling = np.full(width, -np.inf), np.full(width, np.inf)
+        if like_pixels:
+            pooled = some[:: some.size // POOLED_PIXELS + 1].reshape(-1, 1)
+            floor[:], ceiling[:] = fences(pooled)
+        else:
+            floor[:n_numbers], ceiling[:n_numbers] = fences(some[:, :n_numbers])
+
+        # Sums around a real value are exact for a constant column.
+        origin = np.nan_to_num(np.fmin.reduce(np.where(some < floor, np.nan, some)))
+        low, high, lowest = np.full(width, np.inf), np.full(width, -np.inf), np.full(width, np.inf)
+        count, total, squares = np.zeros(width), np.zeros(width), np.zeros(width)
+        any_gaps = False
+        for chunk in chunks(*rows.shape):
+            values = rows[chunk]
+            any_gaps |= has_gaps(values, chunk.start)
+            least, most = np.fmin.reduce(values), np.fmax.reduce(values)
+            lowest = np.fmin(lowest, least)
+            count += len(values)
+            if any_gaps or (least < floor).any() or (most > ceiling).any():
+                tame = (values >= floor) & (values <= ceiling)
+                values = np.where(tame, values, origin)
+                least, most = values.min(axis=0), values.max(axis=0)
+                count -= (~tame).sum(axis=0)
+            low, high = np.minimum(low, least), np.maximum(high, most)
+            shifted = values - origin
+            total += shifted.sum(axis=0)
+            squares += np.einsum("ij,ij->j", shifted, shifted)
+
+        shift = total / np.maximum(count, 1)
+        deviation = np.sqrt(np.maximum(squares / np.maximum(count, 1) - shift**2, 0))
+        return cls(low, high, origin + shift, deviation, lowest >= 0, any_gaps, some.clip(low, high))
+
+    @property
+    def ranges(self) -> Ranges:
+        """What a schema keeps of them."""
+        whole = ~np.any(np.abs(self.sample - np.rint(self.sample)) > 0, axis=0)
+        return Ranges(self.low, self.high, self.never_negative, whole)
+
+    @property
+    def span(self) -> np.ndarray:
+        """From the lowest value to the highest."""
+        return self.high - self.low
+
+    @property
+    def whole_span(self) -> float:
+        """From the lowest value of any column to the highest of any."""
+        return float(self.high.max() - self.low.min())
+
+    @property
+    def constant(self) -> np.ndarray:
+        """Whether a column varies by rounding at most."""
+        return self.deviation <= ROUNDING * np.minimum(np.abs(self.mean), 1)
+
+    @property
+    def filled_sample(self) -> np.ndarray:
+        """The sample, with the column's mean in each gap."""
+        return np.where(np.isnan(self.sample), self.mean, self.sample) if self.has_gaps else self.sample
+
+
+def fences(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each column, the values below and above which a cell is wild."""
+
+    def at(ordered: np.ndarray, places: np.ndarray) -> np.ndarray:
+        return np.take_along_axis(ordered, np.maximum(places, 0)[np.newaxis], axis=0)[0]
+
+    ordered = np.sort(values, axis=0)  # gaps come last
+    median = at(ordered, np.sum(~np.isnan(values), axis=0) // 2)
+    # In a column that is mostly one value, such as 0, the others show what is usual.
+    others = np.sort(np.where(ordered == median, np.nan, ordered), axis=0)
+    n_others = np.sum(~np.isnan(others), axis=0)
+    n_tail = np.ceil(TAIL * n_others).astype(int).clip(max=len(values) - 1)
+    low = np.fmin(at(others, n_tail), median)
+    high = np.fmax(at(others, n_others - 1 - n_tail), median)
+    reach = np.where(n_others >= LEAST_JUDGED, FENCE * (high - low), np.inf)
+    return np.nan_to_num(low) - reach, np.nan_to_num(high) + reach
