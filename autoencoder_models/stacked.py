@@ -82,19 +82,25 @@ class StackedAutoencoder(Model, Scheduled):
             self.update_rule = self.adopted(optimizer or tf.train.AdamOptimizer(rate))
             self.optimizer = self.update_rule.minimize(self.cost, self.step)
 
+    @property
+    def outer_sizes(self) -> tuple[int, int]:
+        """How many numbers the first layer takes, and the last one gives."""
+        return self.n_input, self.n_input
+
     def initialize_weights(self) -> dict[str, tf.Variable]:
         """Xavier matrices w1, w2, …, zero biases b1, b2, …, and the shortcut's matrices."""
-        inward = [self.n_input, *self.layer_sizes]
-        outward = inward[-2::-1]
+        n_in, n_out = self.outer_sizes
+        inward = [n_in, *self.layer_sizes]
+        outward = [*self.layer_sizes[-2::-1], n_out]
         starts = {}
         for layer, (fan_in, fan_out) in enumerate(pairwise(inward + outward), start=1):
             if layer <= self.depth or not self.tied:
                 starts[f"w{layer}"] = xavier_init(fan_in, fan_out, self.next_key())
             starts[f"b{layer}"] = tf.zeros([fan_out])
         if self.shortcut:
-            starts["shortcut_in"] = xavier_init(self.n_input, self.n_hidden, self.next_key())
+            starts["shortcut_in"] = xavier_init(n_in, self.n_hidden, self.next_key())
         if self.shortcut and not self.tied:
-            starts["shortcut_out"] = xavier_init(self.n_hidden, self.n_input, self.next_key())
+            starts["shortcut_out"] = xavier_init(self.n_hidden, n_out, self.next_key())
         return variables(starts)
 
     def corrupt(self, x: tf.Tensor, noise: Noise) -> tf.Tensor:

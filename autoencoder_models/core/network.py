@@ -26,7 +26,7 @@ class Network(NetworkGraph):
         super().__init__(seed, precision)
         self.scaler: Scaler | None = None
         self.metadata: Json = {}  # the user's own notes, saved with the network
-        self.description: Json = {}  # the schema and scoring in its file, which are saved again with it
+        self.description: Json = {}  # the schema and calibration in its file, which are saved again with it
         self.diverged = False
         self._trainings: dict[tuple[int, bool, bool], Training] = {}
 
@@ -119,7 +119,7 @@ class Network(NetworkGraph):
         header = contents.header
         network = cls(**state.constructor_arguments(header["network"]))
         network.metadata = dict(header["metadata"])
-        network.description = {key: header[key] for key in ("schema", "scoring") if key in header}
+        network.description = {key: header[key] for key in ("schema", "calibration") if key in header}
         variables = state.variables(network).items()
         network.runner.assign([(each, contents.array(name, each.shape)) for name, each in variables])
         if "scaler/offset" in contents.arrays:

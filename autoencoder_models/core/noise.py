@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
+import numpy as np
 import tensorflow.compat.v1 as tf
 
 Draw = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]  # (shape, key) → numbers
 
+Values = TypeVar("Values", tf.Tensor, np.ndarray)
+
+RECORRUPTION = 0.5
 LEAST_POOL = 2**13
 KEYS_PER_STEP = 256  # room for the pool's keys, and each lane's
 KEYS_PER_LANE = 8
-NORMAL, DROPOUT = 1, 2  # a lane's keys
+NORMAL, DROPOUT, LEVEL = 1, 2, 3  # a lane's keys
 
 
 @dataclass
@@ -49,9 +54,13 @@ class Noise:
         """N(0, 1) for each value of `like`."""
         return self._each(tf.random.stateless_normal, like, NORMAL)
 
+    def uniform(self, like: tf.Tensor, stream: int = DROPOUT) -> tf.Tensor:
+        """A number from [0, 1) for each value of `like`. Draws of different streams are independent."""
+        return self._each(tf.random.stateless_uniform, like, stream)
+
     def dropout(self, x: tf.Tensor, keep: tf.Tensor) -> tf.Tensor:
         """Keep a share `keep` of the values, enlarged so that the mean stays; zero the rest."""
-        kept = self._each(tf.random.stateless_uniform, x, DROPOUT) < keep
+        kept = self.uniform(x) < keep
         return x * tf.cast(kept, tf.float32) / keep
 
     def _each(self, draw: Draw, like: tf.Tensor, stream: int) -> tf.Tensor:
@@ -64,3 +73,11 @@ class Noise:
 def step_key(seed: int, step: tf.Tensor) -> tf.Tensor:
     """The key of a step's noise."""
     return tf.stack([tf.constant(seed, tf.int64), step * KEYS_PER_STEP])
+
+
+def recorrupted(noisy: Values, fresh_noise: Values) -> tuple[Values, Values]:
+    """An input and a target made from noisy values alone, given more noise of their own level.
+
+    The two have independent noise, so the best answer is the clean value (Pang, Zheng, Quan and Ji, 2021).
+    """
+    return noisy + RECORRUPTION * fresh_noise, noisy - fresh_noise / RECORRUPTION
