@@ -1,0 +1,69 @@
+"""What estimators and commands ask of a fitted model, whatever runs its graph. No TensorFlow."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..schema.base import Schema
+from ..support.rows import Rows, RowsLike, as_rows, chunks, finite_float32, has_gaps, map_chunks, map_rows
+
+
+@dataclass
+class Calibration:
+    """What is set around a network's weights."""
+
+    threshold: float | None = None  # the error above which a row is an outlier
+    contamination: float | str = "auto"  # without a threshold, it is found by this among the rows scored
+    trust: list[float] | None = None  # how far a denoiser moves each column towards the network's answer
+    limits_inputs: bool = False  # whether a value far out of range reaches the network as a nearer one
+    probes: list[list[float]] | None = None  # a row's error is then its mean with each of these added
+
+
+class FittedModel(ABC):
+    """Rows go in as the schema gives them, and results come out in their units.
+
+    The outputs are `codes`, `reconstruction`, `filled`, `error`, `column_errors`, `worst_column` and
+    `expected`; and `decoded`, which is made from codes. A model may lack some.
+    """
+
+    schema: Schema
+    calibration: Calibration
+    outputs: Sequence[str]
+    n_codes: int
+    widest: int  # the size of the largest layer, which bounds the rows in a chunk
+    threads: int
+
+    @abstractmethod
+    def run(self, outputs: Sequence[str], values: np.ndarray, gaps: bool) -> list[np.ndarray]:
+        """These outputs, for one chunk of checked rows or codes."""
+
+    def compute(self, output: str, rows: Rows, first_row: int = 0) -> np.ndarray:
+        """One output, for any number of rows. A bad value's row is counted from `first_row`."""
+
+        def run(chunk: slice) -> np.ndarray:
+            return self._checked_run([output], rows[chunk], first_row + chunk.start)[0]
+
+        return map_rows(run, chunks(len(rows), self.widest), self.threads)
+
+    def compute_all(self, outputs: Sequence[str], rows: Rows, first_row: int = 0) -> list[np.ndarray]:
+        """Several small outputs, from one pass."""
+
+        def run(chunk: slice) -> list[np.ndarray]:
+            return self._checked_run(outputs, rows[chunk], first_row + chunk.start)
+
+        by_chunk = map_chunks(run, chunks(len(rows), self.widest), self.threads)
+        return [np.concatenate(parts) for parts in zip(*by_chunk, strict=True)]
+
+    def _checked_run(self, outputs: Sequence[str], values: np.ndarray, first_row: int) -> list[np.ndarray]:
+        return self.run(outputs, values, has_gaps(values, first_row))
+
+    def decode(self, codes: RowsLike) -> np.ndarray:
+        """Codes to rows."""
+        checked = as_rows(codes, self.n_codes, "the code")
+
+        def run(chunk: slice) -> np.ndarray:
+            return self.run(["decoded"], finite_float32(checked, chunk), gaps=False)[0]
+
+        return map_rows(run, chunks(len(checked), self.widest), self.threads)

@@ -1,0 +1,122 @@
+"""A fitted model that runs in its network's own session, and so follows its training."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+import tensorflow.compat.v1 as tf
+
+from ..core.graph import Weights
+from ..core.model import Model
+from ..preprocessing import Scaler
+from ..schema import deciding
+from ..schema.base import Schema
+from ..schema.pictures import PictureSchema
+from ..storage import model_file
+from ..storage.contents import Contents
+from ..support.files import PathLike
+from ..support.rows import LazyRows, Rows, chunks, map_rows
+from .graph import OutputGraph
+from .model import Calibration, FittedModel
+
+ALL_OUTPUTS = (
+    "codes",
+    "decoded",
+    "reconstruction",
+    "filled",
+    "error",
+    "column_errors",
+    "worst_column",
+    "expected",
+)
+BLOCK_ROWS = 48  # products round alike for any multiple of this many rows
+HELD_VALUES = 2**26  # so many training values, 256 MB, are scaled once and held
+
+
+class FittedNetwork(FittedModel):
+    """A network with its scaler applied, and the schema of what it was fitted on."""
+
+    outputs = ALL_OUTPUTS
+
+    def __init__(self, network: Model, schema: Schema, calibration: Calibration | None = None) -> None:
+        if schema.width != network.n_input:
+            raise ValueError(f"it has {schema.width} values in a row, but the model takes {network.n_input}")
+        self.network = network
+        self.schema = schema
+        self.calibration = calibration or Calibration()
+        self.scaler = network.scaler or Scaler(np.zeros(schema.width), np.ones(schema.width))
+        self.n_codes = network.n_hidden
+        self.widest = network.widest * len(self.calibration.probes or [0])
+        self.threads = network.threads
+        # Pixels lie in a small range. In a table, a large offset must go before float32 rounds the rest.
+        near_zero = network.bounded and (np.abs(self.scaler.offset) <= self.scaler.scale).all()
+        self.dtype = np.float32 if isinstance(schema, PictureSchema) or near_zero else np.float64
+        self._graphs: dict[bool, OutputGraph] = {}
+
+    def output_graph(self, rows: tf.Tensor, gaps: bool, weights: Weights) -> OutputGraph:
+        """The model's outputs for these rows, computed with these weights."""
+        return OutputGraph(rows, gaps, self.network, weights, self.scaler, self.schema, self.calibration)
+
+    def run(self, outputs: Sequence[str], values: np.ndarray, gaps: bool) -> list[np.ndarray]:
+        """These outputs, for one chunk of checked rows or codes."""
+        graph, wanted = self._tensors(outputs, gaps)
+        n_rows = len(values)
+        if "error" in outputs and n_rows % BLOCK_ROWS:  # a row's score must not depend on the other rows
+            values = np.pad(values, [(0, -n_rows % BLOCK_ROWS), (0, 0)])
+        given = graph.codes if "decoded" in outputs else graph.rows
+        return [result[:n_rows] for result in self.network.runner.run(wanted, {given: values}, len(values))]
+
+    def _tensors(self, outputs: Sequence[str], gaps: bool) -> tuple[OutputGraph, list[tf.Tensor]]:
+        graph = self._graphs.get(gaps)
+        if graph is None or not all(output in vars(graph) for output in outputs):
+            with self.network.runner.lock, self.network.graph.as_default():
+                if gaps not in self._graphs:
+                    rows = tf.placeholder(self.dtype, [None, self.schema.width])
+                    self._graphs[gaps] = self.output_graph(rows, gaps, self.network.weights)
+                graph = self._graphs[gaps]
+                return graph, [getattr(graph, output) for output in [*outputs, "codes"]][:-1]
+        return graph, [getattr(graph, output) for output in outputs]
+
+    def forget_graphs(self) -> None:
+        """Call after a change to the trust or the ranges, which the graphs hold as constants."""
+        self._graphs = {}
+
+    def training_rows(self, rows: Rows) -> Rows:
+        """The rows in the network's units, with each wild cell brought to the end of its column's range."""
+
+        def convert(values: np.ndarray) -> np.ndarray:
+            values = values.astype(self.dtype)
+            if ranges := self.schema.ranges:
+                values.clip(ranges.low.astype(self.dtype), ranges.high.astype(self.dtype), out=values)
+            scaled = self.scaler.transform(values)
+            if self.network.bounded:
+                numbers = scaled[:, : self.schema.n_numbers]
+                numbers.clip(0, 1, out=numbers)
+            return scaled
+
+        scaled = LazyRows(rows, convert)
+        if len(rows) * rows.shape[1] > HELD_VALUES:
+            return scaled
+        return map_rows(scaled.__getitem__, chunks(*rows.shape), self.threads)
+
+    def contents(self) -> Contents:
+        """The network's file, with the schema and the calibration."""
+        contents = self.network.contents()
+        contents.header |= {
+            "schema": deciding.to_header(self.schema),
+            "calibration": asdict(self.calibration),
+        }
+        return contents
+
+    def save(self, path: PathLike) -> None:
+        """Write a model file, which opens as the network."""
+        model_file.write(path, self.contents())
+
+    @classmethod
+    def described(cls, network: Model) -> "FittedNetwork":
+        """A network from a file that had a schema."""
+        schema = deciding.from_header(network.description["schema"])
+        return cls(network, schema, Calibration(**network.description["calibration"]))
+
+    def __reduce__(self) -> tuple[type["FittedNetwork"], tuple[Model, Schema, Calibration]]:
+        return type(self), (self.network, self.schema, self.calibration)
