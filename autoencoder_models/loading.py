@@ -1,17 +1,61 @@
-"""Opening a model file."""
+"""Opening a model file as what was saved in it."""
 
-import autoencoder_models
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from .core.network import Network
 from .storage import model_file
+from .storage.contents import Contents
 from .support.files import PathLike
 
+if TYPE_CHECKING:
+    from .core.network import Network
+    from .estimators.base import AutoencoderEstimator
 
-def load_model(path: PathLike) -> Network:
-    """Open a model file. The model gives the outputs, and trains on, as the saved one would have."""
+NETWORKS = {
+    "AdditiveGaussianNoiseAutoencoder": "agn",
+    "TiedAutoencoder": "tied",
+    "Autoencoder": "plain",
+    "MaskingNoiseAutoencoder": "masking",
+    "VariationalAutoencoder": "variational",
+    "StackedAutoencoder": "stacked",
+    "MixedAutoencoder": "mixed",
+    "MultiNoiseAutoencoder": "multinoise",
+}
+ESTIMATORS = {
+    "AutoencoderTransformer": "estimators.transformer",
+    "AutoencoderDetector": "estimators.detector",
+}
+
+
+def load_model(path: PathLike) -> "Network | AutoencoderEstimator":
+    """Open a model file.
+
+    A network's file gives the network. An estimator's, or one from `autoencoder fit`, gives the estimator.
+    Either gives the outputs, and trains on, as the saved one would have.
+    """
     contents = model_file.read(path)
+    network = network_in(contents, path)
+    if "estimator" not in contents.header:
+        return network
     with model_file.damage_reported(path):
-        kind = contents.header["network"]["kind"]
-        if not kind.endswith("Autoencoder"):
-            raise ValueError(f"unknown kind of model {kind!r}")
-        return getattr(autoencoder_models, kind).from_contents(contents)
+        saved = contents.header["estimator"]
+        return estimator_class(saved["kind"]).from_header(saved, network)
+
+
+def network_in(contents: Contents, path: PathLike) -> "Network":
+    """The network of a file, whatever else that holds."""
+    if not contents.header:
+        raise ValueError(f"{path} holds weights alone: build their network, and call its load_weights")
+    with model_file.damage_reported(path):
+        return _class(NETWORKS, contents.header["network"]["kind"]).from_contents(contents)
+
+
+def estimator_class(kind: str) -> Any:
+    """The estimator of this name, imported only now."""
+    return _class(ESTIMATORS, kind)
+
+
+def _class(modules: dict[str, str], kind: str) -> Any:
+    if kind not in modules:
+        raise ValueError(f"unknown kind of model {kind!r}")
+    return getattr(import_module(f".{modules[kind]}", __package__), kind)

@@ -56,7 +56,13 @@ def apply_estimator(verb, n_rows, calls=1):
 def read(path):
     from autoencoder_models.data import inputs
 
-    return lambda: inputs.read(Path(path), inputs.Form()).rows[:]
+    return lambda: _rows_in(inputs.read(Path(path), inputs.Reading()).data)
+
+
+def _rows_in(data):
+    from autoencoder_models.schema import base, deciding
+
+    return deciding.decide(data, base.Overrides()).rows(data)[:]
 
 
 def command(*words):

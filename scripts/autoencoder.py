@@ -1,70 +1,127 @@
-"""Autoencoders on your own data: a CSV or TSV table, a .npy or IDX array, or a folder of small pictures.
+"""Autoencoders on your own data: a table, an array, or pictures.
 
-autoencoder fit table.csv -o model.npz --code-size 3
-autoencoder encode model.npz table.csv -o codes.csv
-autoencoder fit photos -o model.npz --task denoise --noise 0.2 --size 32x32
-autoencoder denoise model.npz noisy_photos -o clean_photos
-autoencoder fit table.csv -o model.npz --task detect --ignore id
-autoencoder score model.npz table.csv -o scores.csv
+Given no MODEL, a command first fits one on DATA:
+
+autoencoder score table.csv -o scores.csv
+autoencoder impute table.csv -o filled.csv
+autoencoder encode table.csv -o codes.csv --code-size 3
+autoencoder denoise photos -o clean
+
+`fit` keeps the model, and reports how it does:
+
+autoencoder fit table.csv -o model.npz --task detect --ignore target
+autoencoder score model.npz new_rows.csv -o scores.csv
 """
 
 import re
-from argparse import ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError, BooleanOptionalAction, Namespace
 from importlib import import_module
 
-from autoencoder_models.commands.terminal import Parser, amount, count
+from autoencoder_models.commands.terminal import Parser, amount, count, share
 
-OUTPUTS = {
-    "fit": ("train a model, and compare it with PCA", "the model file, MODEL.npz"),
-    "encode": ("rows or pictures to codes", "a .npy or .csv file"),
-    "decode": ("codes to rows or pictures", "a .npy or .csv file, or a folder for PNGs"),
-    "denoise": ("clean copies of rows or pictures", "a .npy or .csv file, or a folder for PNGs"),
-    "score": ("each row's error, whether it is an outlier, and its worst column", "a .csv file"),
-    "export": ("the model as a TensorFlow SavedModel", "a folder"),
+TABLE = "a .csv, .tsv, .parquet or .xlsx file"
+COMMANDS = {  # the module that has it, its purpose, and its output
+    "fit": ("fit", "train a model, save it, and report how it does", "the model file, MODEL.npz"),
+    "encode": ("apply", "rows or pictures to codes", f"a .npy file, or {TABLE}"),
+    "decode": ("decode", "codes to rows or pictures", f"a .npy file, {TABLE}, or a folder"),
+    "denoise": ("apply", "clean copies of rows or pictures", f"a .npy file, {TABLE}, or a folder"),
+    "impute": ("apply", "a table with its gaps filled", f"a .npy file, or {TABLE}"),
+    "score": ("score", "each row's error, whether it is an outlier, and why", TABLE),
+    "export": ("export", "the model, to run without this package", "a folder for a SavedModel, or FILE.onnx"),
 }
+COLUMN_OPTIONS = {
+    "ignore": "carry these columns, and do not learn them",
+    "numbers": "learn these columns as numbers, whatever they look like",
+    "categories": "learn these columns as categories",
+}
+FITTING = ["code_size", "noise", "contamination", "novelty", "epochs", "seed", "precision", "shape", "label"]
 
 
-def size(text: str) -> list[int]:
-    if not re.fullmatch(r"[1-9]\d{0,3}[xX×][1-9]\d{0,3}", text):
+def size(text: str) -> tuple[int, int]:
+    """A width and a height."""
+    found = re.fullmatch(r"([1-9]\d{0,3})[xX×]([1-9]\d{0,3})", text)
+    if not found:
         raise ArgumentTypeError(f"it must be a width and a height, such as 32x32, not {text!r}")
-    return [int(side) for side in re.findall(r"\d+", text)]
+    return int(found[1]), int(found[2])
 
 
-def add_fit_options(parser: Parser) -> None:
-    parser.add_argument("--task", choices=["reduce", "denoise", "detect"], help="(default reduce)")
-    parser.option("--code-size", count, None, "numbers in a code (default: chosen from the data)")
-    parser.option("--noise", amount, None, "its deviation, in the data's units; pictures are 0 to 1", "S")
-    parser.option("--epochs", count, None, "train exactly this many, or this many more, with no early stop")
+def code_size(text: str) -> float:
+    """A count, or a share of the variance."""
+    return amount(text) if re.fullmatch(r"0?\.\d+", text) else count(text)
+
+
+def contamination(text: str) -> float | str:
+    """The word auto, or a share."""
+    return text if text == "auto" else share(text)
+
+
+def add_reading_options(parser: Parser, pictures: bool) -> None:
+    """How to read DATA."""
+    parser.add_argument("--header", action=BooleanOptionalAction, help="whether a table has a header row")
     parser.add_argument(
-        "--ignore", nargs="+", action="extend", metavar="COLUMN", help="not to use as features"
+        "--decimal", choices=[".", ","], metavar="MARK", help="a table's decimal mark: . or ,"
     )
-    parser.add_argument("--resume", action="store_true", help="train on, with the settings in the model file")
-    parser.training_options()
+    parser.set_defaults(size=None, as_digit=False)
+    if pictures:
+        either = parser.add_mutually_exclusive_group()
+        either.add_argument("--size", type=size, metavar="WxH", help="resize each picture")
+        either.add_argument("--as-digit", action="store_true", help="prepare each picture as an MNIST digit")
+
+
+def add_fitting_options(parser: Parser) -> None:
+    """What DATA means, and how to learn it."""
+    for name, text in COLUMN_OPTIONS.items():
+        parser.add_argument(f"--{name}", nargs="+", action="extend", metavar="COLUMN", help=text)
+    parser.option("--label", str, None, "carry this column, and colour the map of the codes by it", "COLUMN")
+    parser.option("--shape", size, None, "each row is a picture of this size", "WxH")
+    parser.option(
+        "--code-size", code_size, None, "numbers in a code, or a share of the variance such as 0.95"
+    )
+    parser.option("--noise", amount, None, "its deviation, in the data's units; pictures are 0 to 1", "S")
+    parser.option("--contamination", contamination, None, "the share of rows to flag (default auto)", "SHARE")
+    parser.add_argument("--novelty", action="store_true", help="the rows to fit on have no outliers")
+    parser.option("--epochs", count, None, "train exactly this many, or this many more, with no early stop")
+    parser.training_options(precision=None)
 
 
 def run(options: Namespace) -> None:
-    module = import_module(f"autoencoder_models.commands.{'fit' if options.command == 'fit' else 'apply'}")
-    getattr(module, options.command)(options)
+    """Hand over to the command's module, which is imported only now."""
+    if getattr(options, "data", "") is None:
+        options.model, options.data = None, options.model
+    if getattr(options, "model", None):
+        for name in [*FITTING, *COLUMN_OPTIONS]:
+            value = getattr(options, name, None)
+            if value is not None and value is not False:
+                raise ValueError(f"--{name.replace('_', '-')} is for fitting, but MODEL is fitted already")
+    module, _, _ = COMMANDS[options.command]
+    getattr(import_module(f"autoencoder_models.commands.{module}"), options.command)(options)
 
 
 def main() -> None:
+    """The command `autoencoder`."""
     parser = Parser("autoencoder", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True, parser_class=Parser)
-    for name, (purpose, output) in OUTPUTS.items():
+    for name, (_, purpose, output) in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose)
+        can_fit = name not in ("decode", "export")
         if name != "fit":
-            command.add_argument("model", metavar="MODEL", help="any model file")
+            text = "a model file" + "; without one, a model is fitted on DATA" * can_fit
+            command.add_argument("model", metavar="MODEL", help=text)
         if name != "export":
-            command.add_argument("data", metavar="CODES" if name == "decode" else "DATA")
+            data = command.add_argument("data", metavar="CODES" if name == "decode" else "DATA")
+        if name != "fit" and can_fit:
+            data.required = False  # nargs="?" would fail where an option stands between the two
+            command.usage = f"autoencoder {name} [MODEL] DATA -o OUT [options]"
         command.add_argument("-o", "--output", required=True, metavar="OUT", help=output)
         if name == "fit":
-            add_fit_options(command)
-        if name not in ("decode", "export"):
-            pictures = command.add_mutually_exclusive_group()
-            pictures.add_argument("--size", type=size, metavar="WxH", help="resize each picture")
-            pictures.add_argument(
-                "--as-digit", action="store_true", help="prepare each picture as an MNIST digit"
-            )
+            tasks = ["reduce", "denoise", "detect", "impute"]
+            command.add_argument("--task", choices=tasks, help="(default reduce)")
+            command.add_argument("--noisy", action="store_true", help="DATA has the noise in it already")
+            command.add_argument("--resume", action="store_true", help="train on, with the file's settings")
+        if name != "export":
+            add_reading_options(command, pictures=can_fit)
+        if can_fit:
+            add_fitting_options(command)
     parser.run(run)
 
 

@@ -6,20 +6,84 @@ train_tied --rows 20000 --epochs 50 --scale 0.1
 
 from argparse import Namespace
 
-from autoencoder_models.commands.terminal import Parser, count
+from autoencoder_models.commands.terminal import Parser, count, import_tensorflow_quietly, say
+
+TRAINING_ROWS = 5000
+EPOCHS_TO_DISPLAY = 10
+DIGITS_DRAWN = 10
 
 
-def run(options: Namespace) -> None:
-    from autoencoder_models.commands.recipes import train_tied
+def train(options: Namespace) -> None:
+    """The post's run, from top to bottom. Imports wait until here, so that --help is quick."""
+    import numpy as np
 
-    train_tied(options)
+    from autoencoder_models.commands import recipes
+    from autoencoder_models.data.mnist import read_data_sets
+    from autoencoder_models.pictures import plots
+    from autoencoder_models.preprocessing import Scaler
+
+    pictures = ["tied_cost.png", "tied_filters.png", "tied_comparison.png", "tied_digits.png"]
+    recipes.check_outputs(options.output, pictures)
+
+    # The data. The scaler sees all the training digits, and the model a random few of them.
+    mnist = read_data_sets(options.data)
+    test_images, shape = mnist.test.images, mnist.test.picture_shape
+    images = np.vstack([mnist.validation.images, mnist.train.images])
+    n_rows = options.rows or min(TRAINING_ROWS, len(images))
+    if n_rows > len(images):
+        raise ValueError(f"--rows {n_rows} is more than the {len(images)} training pictures")
+    rng = np.random.default_rng(options.seed)
+    scaler = Scaler.standard(images)
+    X_train = scaler.transform(images[rng.choice(len(images), n_rows, replace=False)])
+    del mnist, images  # makes room for TensorFlow
+
+    # The model.
+    import_tensorflow_quietly()
+    from autoencoder_models.tied import TiedAutoencoder
+
+    autoencoder = TiedAutoencoder(
+        input_shape=X_train.shape[1],
+        h1_size=options.hidden,
+        lr=options.learning_rate,
+        scale=options.scale,
+        seed=options.seed,
+        precision=options.precision,
+    )
+
+    # The training, on batches in order.
+    def print_epoch(epoch: int, loss: float) -> None:
+        if epoch % EPOCHS_TO_DISPLAY == 0:
+            say(f"avg_loss at epoch {epoch} :{loss:f}")
+
+    losses = autoencoder.fit(X_train, options.epochs, options.batch_size, on_epoch=print_epoch)
+
+    # The test digits, encoded, decoded and brought back to pixels.
+    codes = autoencoder.encode(scaler.transform(test_images))
+    rebuilt = scaler.inverse_transform(autoencoder.decode(codes), "float32")
+    recipes.print_psnr(rebuilt, test_images)
+
+    # The model file, which carries the scaler, and the pictures.
+    autoencoder.scaler = scaler
+    recipes.save_model(autoencoder, options.output, shape, test_images)
+    recipes.save_figure(plots.cost_curve({"loss": losses}, first_epoch=0), "tied_cost.png")
+    recipes.save_figure(plots.filters(autoencoder.getWeights(), shape), "tied_filters.png")
+    recipes.save_comparison(test_images, rebuilt, shape, "tied_comparison.png")
+
+    # The post's own figure: random test digits above their reconstructions.
+    chosen = rng.permutation(len(test_images))[:DIGITS_DRAWN]
+    rows = {
+        "original": test_images[chosen].reshape(-1, *shape),
+        "rebuilt": rebuilt[chosen].reshape(-1, *shape),
+    }
+    recipes.save_figure(plots.picture_rows(rows), "tied_digits.png")
 
 
 def main() -> None:
+    """The command `train_tied`."""
     parser = Parser("train_tied", description=__doc__)
     parser.recipe_options(epochs=200, scale=0.0, output="tied.npz")
-    parser.option("--rows", count, None, "random pictures to train on (default 5000)")
-    parser.run(run)
+    parser.option("--rows", count, None, f"random pictures to train on (default {TRAINING_ROWS})")
+    parser.run(train)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ def snippets(page, language):
     return "".join(re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL))
 
 
-@pytest.mark.parametrize("page", ["walkthrough", "models", "model-file"])
+@pytest.mark.parametrize("page", ["../README", "walkthrough", "models", "model-file"])
 def test_the_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     program = snippets(f"docs/{page}.md", "python")

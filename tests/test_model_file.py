@@ -14,15 +14,17 @@ import zoo
 from numpy.testing import assert_allclose
 
 import autoencoder_models as am
-from autoencoder_models.scaled import ScaledModel
+from autoencoder_models.fitted.network import FittedNetwork
+from autoencoder_models.loading import network_in
 from autoencoder_models.storage import model_file
 
 STORED = Path(__file__).parent / "stored"
+OPEN_ENDED = ["arguments", "parameters"]  # of a constructor
 
 
 @pytest.fixture
 def path(tmp_path):
-    (tmp_path / "model.npz").write_bytes((STORED / "version_1_agn.npz").read_bytes())
+    am.load_model(STORED / "version_1_agn.npz").save(tmp_path / "model.npz")
     return tmp_path / "model.npz"
 
 
@@ -36,9 +38,13 @@ def rewrite(path, arrays=None, **header):
 @pytest.mark.parametrize("name", json.loads((STORED / "expected.json").read_text()))
 def test_stored_files_of_each_format_version_open_whole(name):
     expected = json.loads((STORED / "expected.json").read_text())[name]
-    model = am.load_model(STORED / name)
+    model = network_in(model_file.read(STORED / name), name)
     x = model.scaler.transform(expected["rows"])
-    assert_allclose(ScaledModel(model).errors(expected["rows"]), expected["errors"], rtol=1e-4)
+    assert_allclose(
+        FittedNetwork.described(model).compute("error", np.array(expected["rows"])),
+        expected["errors"],
+        rtol=1e-4,
+    )
     assert_allclose(model.transform(x), expected["codes"], atol=1e-5)
     model.training_scale = 0
     model.partial_fit(x)  # shows the optimizer's state
@@ -47,10 +53,11 @@ def test_stored_files_of_each_format_version_open_whole(name):
 
 @pytest.mark.parametrize("kind", ["Transformer", "Detector"])
 def test_stored_estimators_open_and_train_on(kind, rows):
-    model = am.load_model(STORED / f"version_1_{kind.lower()}.npz")
-    estimator = getattr(am, f"Autoencoder{kind}").from_model(model)
+    estimator = am.load_model(STORED / f"version_1_{kind.lower()}.npz")
+    assert type(estimator) is getattr(am, f"Autoencoder{kind}")
     assert list(estimator.feature_names_in_) == list("abcd") and estimator.hidden_sizes_ == [3]
-    estimator.train(rows[:, :4], more_epochs=2)
+    estimator.plan_more(rows[:, :4], more_epochs=2)
+    estimator.train(rows[:, :4])
     assert len(estimator.costs_) == 5
 
 
@@ -80,8 +87,8 @@ def test_refuses_what_it_cannot_hold(path):
     ("change", "message"),
     [
         ({"format_version": 3}, "newer.*upgrade"),
-        ({"kind": "read_data_sets"}, "unknown kind"),
-        ({"arguments": {"n_input": 10**4, "n_hidden": 10**4}}, "shape"),
+        ({"network": {"kind": "read_data_sets"}}, "unknown kind"),
+        ({"network": {"kind": "Autoencoder", "arguments": {"n_input": 10**4, "n_hidden": 10**4}}}, "shape"),
         ({"arrays": {"weights/b1": np.zeros(9)}}, "weights/b1"),
         ({"arrays": {"scaler/offset": None}}, "header lists"),
         ({"arrays": {"weights/b1": np.array([print], object)}}, "allow_pickle"),
@@ -145,3 +152,17 @@ def test_saving_keeps_a_private_file_private(path):
     path.chmod(0o600)
     zoo.QUIET["tied"]().save(path)
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_each_key_of_a_file_is_documented(rows, tmp_path):
+    def keys(value):
+        if isinstance(value, dict):
+            return {*value}.union(*(keys(inner) for key, inner in value.items() if key not in OPEN_ENDED))
+        return keys(value[0]) if isinstance(value, list) and value else set()
+
+    found = set()
+    for X in (rows, rows.reshape(-1, 3, 4)):
+        am.AutoencoderTransformer(epochs=1).fit(X).save(tmp_path / "model.npz")
+        found |= keys(json.loads(np.load(tmp_path / "model.npz")["header"].item()))
+    page = (STORED.parents[1] / "docs" / "model-file.md").read_text("utf-8")
+    assert len(found) > 30 and sorted(key for key in found if f"`{key}`" not in page) == []

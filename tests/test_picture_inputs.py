@@ -8,13 +8,14 @@ import zlib
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy import ndimage
 
-from autoencoder_models.data import folders, inputs
+from autoencoder_models.data import folders, inputs, outputs, picture_files
 from autoencoder_models.data.digits import as_digit
-from autoencoder_models.data.inputs import Form
+from autoencoder_models.data.inputs import Reading
 
 GREY = np.arange(24, dtype=np.uint8).reshape(4, 6) * 10
 
@@ -27,7 +28,7 @@ def test_every_kind_of_picture_gives_the_same_row(tmp_path):
     image.convert("RGB").save(tmp_path / "2.BMP")
     image.convert("P").save(tmp_path / "3.gif")
     image.convert("RGBA").save(tmp_path / "10.PNG")
-    Image.fromarray(GREY.astype(np.uint16) * 257).save(tmp_path / "11.png")
+    image.save(tmp_path / "11.pnm")
     Image.fromarray(np.dstack([0 * GREY, 255 - GREY])).save(tmp_path / "sub" / "2 ink.png")
     image.rotate(90, expand=True).save(tmp_path / "sub" / "10.png", exif=turned)
     image.rotate(90, expand=True).save(tmp_path / "sub" / "11.tif", exif=turned)
@@ -36,35 +37,130 @@ def test_every_kind_of_picture_gives_the_same_row(tmp_path):
         (tmp_path / litter).write_text("litter")
     (tmp_path / "sub" / "loop").symlink_to(tmp_path)
 
-    data = inputs.read(tmp_path, Form())
-    assert data.files == [
+    data = inputs.read(tmp_path, Reading())
+    assert [page.file for page in data.pages] == [
         "1.png",
         "2.BMP",
         "3.gif",
         "10.PNG",
-        "11.png",
+        "11.pnm",
         "sub/2 ink.png",
         "sub/10.png",
         "sub/11.tif",
     ]
-    assert_allclose(data.rows[:], np.tile(GREY.ravel() / 255, (8, 1)), atol=1e-7)
-    in_colour = inputs.read(tmp_path, Form(72, picture_shape=(4, 6, 3)))
-    assert_array_equal(in_colour.rows[:], data.rows[:].repeat(3, axis=1))
+    assert_array_equal(data.data, [GREY] * 8)
+    assert_array_equal(inputs.read(tmp_path, Reading(colour=True)).data, [np.dstack([GREY] * 3)] * 8)
+    Image.fromarray(GREY.astype(np.uint16) * 257).save(tmp_path / "12.png")
+    assert_array_equal(inputs.read(tmp_path, Reading()).data, [GREY.astype(int) * 257] * 9)
 
 
 def test_colour_sizes_and_limits(tmp_path):
     Image.fromarray(GREY).save(tmp_path / "a.png")
     Image.new("RGB", (9, 9), "red").save(tmp_path / "b.png")
     with pytest.raises(ValueError, match="b.png is 9x9, but a.png is 6x4.*--size"):
-        inputs.read(tmp_path, Form())
-    data = inputs.read(tmp_path, Form(size=(3, 2)))
-    assert data.form.picture_shape == (2, 3, 3) and data.rows[:][1, :3].tolist() == [1, 0, 0]
+        inputs.read(tmp_path, Reading())
+    data = inputs.read(tmp_path, Reading(size=(3, 2)))
+    assert data.data.shape == (2, 2, 3, 3) and data.data[1, 0, 0].tolist() == [255, 0, 0]
     Image.new("L", (300, 300)).save(tmp_path / "a.png")
     with pytest.raises(ValueError, match="a.png: 300x300 is too large"):
-        inputs.read(tmp_path, Form())
+        inputs.read(tmp_path, Reading())
     (tmp_path / "a.png").write_bytes((tmp_path / "a.png").read_bytes()[:60])
     with pytest.raises(ValueError, match="a.png: cannot read"):
-        inputs.read(tmp_path, Form(size=(3, 2)))
+        inputs.read(tmp_path, Reading(size=(3, 2)))
+
+
+def read_one(path):
+    return inputs.read(path, Reading()).data
+
+
+@pytest.mark.parametrize(
+    ("dtype", "step", "options"),
+    [
+        ("uint16", 1, {}),
+        ("uint16", 17, {"bitspersample": 12}),
+        ("uint16", 200, {"compression": "lzw", "byteorder": ">"}),
+        ("int16", -9, {}),
+        ("int32", 10**6, {}),
+        ("uint32", 18 * 10**6, {}),
+        ("float32", 0.001, {}),
+    ],
+)
+def test_deep_pictures_keep_every_level(tmp_path, dtype, step, options):
+    picture = (GREY.astype(float) * step).astype(dtype)
+    tifffile.imwrite(tmp_path / "in.tif", picture, **options)
+    given = inputs.read(tmp_path / "in.tif", Reading())
+    outputs.write_pictures(tmp_path / "out", outputs.picture_names(given.pages), given.data)
+    for stack in (given.data, read_one(tmp_path / "out")):
+        assert stack.dtype == dtype
+        assert_array_equal(stack, [picture])
+
+
+@pytest.mark.parametrize("ending", ["png", "tif", "ppm"])
+def test_deep_colour(tmp_path, ending):
+    picture = np.dstack([GREY, GREY + 1, GREY + 2]).astype(np.uint16) * 3
+    cv2.imwrite(tmp_path / f"in.{ending}", picture[..., ::-1])
+    assert_array_equal(read_one(tmp_path), [picture])
+    picture_files.write_pages(tmp_path / "out.png", [picture])
+    assert_array_equal(read_one(tmp_path / "out.png"), [picture])
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_white_is_zero(tmp_path, dtype):
+    tifffile.imwrite(tmp_path / "in.tif", np.iinfo(dtype).max - GREY.astype(dtype), photometric="miniswhite")
+    assert_array_equal(read_one(tmp_path), [GREY])
+
+
+@pytest.mark.parametrize("ending", ["tif", "gif", "png"])
+def test_each_page_is_a_picture(tmp_path, ending):
+    first, *others = (Image.fromarray(GREY + page) for page in range(5))
+    first.save(tmp_path / f"stack.{ending}", save_all=True, append_images=others)
+    given = inputs.read(tmp_path, Reading())
+    assert_array_equal(given.data, [GREY + page for page in range(5)])
+    assert outputs.picture_names(given.pages) == {"stack.tif": 5}
+
+
+def test_a_white_drawing_on_a_transparent_ground_shows(tmp_path):
+    Image.fromarray(np.dstack([0 * GREY + 255, GREY])).save(tmp_path / "drawing.png")
+    assert_array_equal(read_one(tmp_path), [GREY])
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_photo_is_upright_whatever_its_other_tags(tmp_path, orientation):
+    # One tag for the orientation, and an XResolution that is text where a fraction belongs.
+    tags = struct.pack("<HHIHH", 0x112, 3, 1, orientation, 0) + struct.pack("<HHI4s", 0x11A, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + tags + bytes(4)
+    Image.fromarray(GREY).save(tmp_path / "photo.jpg", exif=exif, quality=100)
+    expected = cv2.imread(tmp_path / "photo.jpg", cv2.IMREAD_GRAYSCALE)
+    assert_allclose(read_one(tmp_path)[0].astype(int), expected, atol=2)
+
+
+def test_a_folder_past_the_limit_is_refused_at_its_first_picture(tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "MOST_BYTES", 100)
+    Image.fromarray(GREY).save(tmp_path / "0.png")
+    for name in "1234":
+        (tmp_path / f"{name}.png").write_text("never opened")
+    with pytest.raises(ValueError, match="past the limit"):
+        read_one(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["../x.png", "/x.png", "D:x.png", "a\\..\\..\\x.png", ""])
+def test_no_name_leads_out_of_the_output_folder(name):
+    with pytest.raises(ValueError, match="not a file name inside"):
+        outputs.picture_names([folders.Page(name, 0, np.dtype("u1"))])
+
+
+def test_any_damage_to_a_npy_header_gives_our_error_or_an_array(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "rows.npy"
+    np.save(path, np.ones((3, 4)))
+    whole, n_refused = path.read_bytes(), 0
+    for _ in range(300):
+        place = rng.integers(6, 70)
+        path.write_bytes(whole[:place] + bytes([rng.choice(list(b"'(){},:b[0 \\"))]) + whole[place + 1 :])
+        try:
+            read_one(path)
+        except ValueError as error:
+            n_refused += str(error).startswith(str(path))
+    assert n_refused > 200
 
 
 def test_arrays_in_any_layout(tmp_path):
@@ -73,11 +169,11 @@ def test_arrays_in_any_layout(tmp_path):
         np.save(tmp_path / "a.npy", array)
         (tmp_path / "a.npy.gz").write_bytes(gzip.compress((tmp_path / "a.npy").read_bytes()))
         for name in ("a.npy", "a.npy.gz"):
-            assert_array_equal(inputs.read(tmp_path / name, Form()).rows[:], rows)
+            assert_array_equal(inputs.read(tmp_path / name, Reading()).data, rows)
     for array, message in [(rows[0], "shape"), (rows[:0], "no rows"), (rows.astype(object), "object")]:
         np.save(tmp_path / "a.npy", array)
         with pytest.raises(ValueError, match=f"a.npy: .*{message}"):
-            inputs.read(tmp_path / "a.npy", Form())
+            inputs.read(tmp_path / "a.npy", Reading())
 
 
 def likeness(one, other):
@@ -125,8 +221,8 @@ def test_files_that_promise_too_much_are_refused_under_a_memory_cap(tmp_path):
         "hollow.gz": (gzip.compress(idx(10**6, 28, 28)), "more than the file can hold"),
         "endless.gz": (gzip.compress(idx(1, 28, 28)) + gzip.compress(bytes(2**24)) * 200, "holds more than"),
         "rows.npy": (npy.getvalue(), "cut off"),
-        "large.png": (png_of(10_000), f"past the limit of {folders.MOST_PIXELS:,}"),
-        "vast.png": (png_of(100_000), f"past the limit of {folders.MOST_PIXELS:,}"),
+        "large.png": (png_of(10_000), f"past the limit of {picture_files.MOST_PIXELS:,}"),
+        "vast.png": (png_of(100_000), f"past the limit of {picture_files.MOST_PIXELS:,}"),
     }
     program = """if True:
         import resource, sys

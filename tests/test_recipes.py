@@ -70,11 +70,12 @@ def test_other_data_and_a_seed(command, small_mnist):
     [
         ("train_agn --epochs 0", "--epochs"),
         ("train_agn --learning-rate nan", "--learning-rate"),
-        ("train_agn --data nowhere", "nowhere: no such folder"),
-        ("train_agn --data small --batch-size 999", "fewer than a batch"),
-        ("train_agn --data small --learning-rate 1e30", "lower the learning rate"),
+        ("train_agn --output new.npz --data nowhere", "nowhere: no such folder"),
+        ("train_agn --output new.npz --data small --batch-size 999", "fewer than a batch"),
+        ("train_agn --output new.npz --data small --learning-rate 1e30", "lower the learning rate"),
         ("train_agn --output small", "cannot write small"),
         ("train_agn --output agn.npz/inside.npz", "cannot write agn.npz/inside.npz"),
+        ("train_agn --data small", "agn.npz exists and is not a model file"),
         ("train_tied --data small --rows 601", "more than the 600"),
         ("export_images --model agn.npz", "agn.npz: not a model file"),
         ("export_images --model none.npz", "none.npz: No such file"),
@@ -119,13 +120,18 @@ def test_the_stretch_of_scipys_imsave(tmp_path, picture, expected):
 
 
 @pytest.mark.parametrize(
-    "line",
-    [f"{path.name} --help" for path in sorted(SCRIPTS.glob("[a-z]*.py"))]
-    + ["train_agn.py --epochs x", "train_tied.py --data nowhere", "export_images.py --count 3"],
+    ("line", "exit_code"),
+    [(f"{path.name} --help", 0) for path in sorted(SCRIPTS.glob("[a-z]*.py"))]
+    + [
+        ("train_agn.py --epochs x", 2),
+        ("train_tied.py --data nowhere", 1),
+        ("export_images.py --count 3", 0),
+    ],
 )
-def test_tensorflow_is_imported_only_when_needed(line, tmp_path):
+def test_tensorflow_is_imported_only_when_needed(line, exit_code, tmp_path):
     script, *arguments = line.split()
     run = [sys.executable, "-X", "importtime", SCRIPTS / script, *arguments]
-    imports = subprocess.run(run, capture_output=True, text=True, cwd=tmp_path).stderr
-    assert "autoencoder_models.commands.terminal" in imports and "Traceback" not in imports
-    assert not re.search(r"\| +tensorflow$", imports, re.MULTILINE)
+    done = subprocess.run(run, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == exit_code
+    assert "autoencoder_models.commands.terminal" in done.stderr and "Traceback" not in done.stderr
+    assert not re.search(r"\| +tensorflow$", done.stderr, re.MULTILINE)

@@ -1,173 +1,189 @@
-"""`autoencoder encode`, `decode`, `denoise`, `score` and `export`: any model file, applied to data."""
+"""`autoencoder encode`, `denoise` and `impute`: a model, applied to data."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ..data import inputs, outputs
-from ..data.inputs import Data, Form
-from ..pictures.writers import to_bytes
-from ..scaled import FLAGGED_SHARE, ScaledModel
-from ..support.files import check_writable
-from ..support.rows import chunks, finite_float32
-from .terminal import open_model, progress
+from ..fitted.model import FittedModel
+from ..schema.pictures import PictureSchema
+from ..schema.table import TableSchema, is_named
+from . import opening, reading, training, writing
+from .reading import Source
+from .terminal import say
 
-WORST_DRAWN = 8
+TASK_OF = {"encode": "reduce", "denoise": "denoise", "impute": "impute", "score": "detect"}
+OUTPUT_OF = {
+    "encode": "codes",
+    "decode": "decoded",
+    "denoise": "reconstruction",
+    "impute": "filled",
+    "score": "error",
+}
+
+
+@dataclass
+class Job:
+    """A model, its input, and where the results go."""
+
+    model: FittedModel
+    source: Source
+    output: Path
+    keep: list[Path]  # the model file, which no result may replace
+
+    def compute(self, output: str, part: slice) -> np.ndarray:
+        """One of the model's outputs for these rows."""
+        with inputs.blamed_on(self.source.path):
+            return self.model.compute(output, self.source.rows[part], part.start)
+
+    def parts(self, output: str) -> Iterator[np.ndarray]:
+        """The same for all the rows, a part at a time."""
+        return (self.compute(output, part) for part in writing.row_parts(self.source, self.model.widest))
+
+
+def start(options: Namespace) -> Job:
+    """Open the model and the data; or without a model, fit one on the data."""
+    path, output = Path(options.data), Path(options.output)
+    keep = [Path(options.model)] if options.model else []
+    path.stat()
+    outputs.refuse_to_overwrite([path, *keep], [output])
+    if options.model:
+        model, source = opening.open_on(opening.open_network(options.model), options.model, options)
+        check_verb(model, options)
+        return Job(model, source, output, keep)
+
+    options.task, options.noisy = TASK_OF[options.command], options.command == "denoise"
+    training.check_options(options)
+    source, schema = reading.read_new(path, options)
+    reading.describe(source, schema)
+    estimator = training.planned(options, source, schema, validates=False)
+    training.watch(estimator.run_, partial(estimator.train, source.rows), estimator.save, checkpoint=None)
+    return Job(estimator.fitted_, source, output, keep)
+
+
+def check_verb(model: FittedModel, options: Namespace) -> None:
+    """Refuse a command that the model has no output for."""
+    if OUTPUT_OF[options.command] not in model.outputs:
+        verbs = [verb for verb, output in OUTPUT_OF.items() if output in model.outputs]
+        raise ValueError(f"{options.model}: this model cannot {options.command}, only {', '.join(verbs)}")
 
 
 def encode(options: Namespace) -> None:
-    kind = outputs.kind_of(options.output, ["npy", "csv"])
-    scaled, data = _open(options)
-    output, codes = Path(options.output), _each_chunk(options, data, scaled, scaled.encode)
-    if kind == "npy":
-        outputs.write_npy(output, len(data.rows), codes)
+    """Rows to codes. A table of them has the input's other columns too."""
+    kind = outputs.kind_of(options.output, ["array", "table"])
+    job = start(options)
+    names = code_names(job.model)
+    if kind == "array":
+        outputs.write_array(job.output, len(job.source.rows), job.parts("codes"))
     else:
-        outputs.write_csv(output, codes, _code_names(scaled), _carried(data))
-    print(f"Wrote {len(data.rows):,} codes of {scaled.model.n_hidden} numbers to {output}")
-
-
-def decode(options: Namespace) -> None:
-    kind = outputs.kind_of(options.output, ["npy", "csv", "folder"])
-    scaled, codes = _open(options, codes=True)
-    form = Form.of(scaled.model)
-    files = None
-    if form.picture_shape and codes.carried is not None and "file" in codes.carried:
-        files = codes.carried.pop("file").tolist()
-    like = replace(codes, form=form, files=files, column_order=["", *(form.table_columns or [])])
-    dtype = np.float64 if form.columns else np.float32
-    rows = _each_chunk(options, codes, scaled, lambda part: scaled.decode(part, dtype))
-    _write_rows(options, kind, like, form, rows)
+        parts = (
+            writing.joined(pd.DataFrame(job.compute("codes", part), columns=names), carried, ours_first=False)
+            for part, carried in writing.carried_parts(job.source, job.model.widest)
+        )
+        outputs.write_table(job.output, parts)
+    say(f"Wrote {len(job.source.rows):,} codes of {len(names)} numbers to {job.output}")
 
 
 def denoise(options: Namespace) -> None:
-    kind = outputs.kind_of(options.output, ["npy", "csv", "folder"])
-    scaled, data = _open(options)
-    clean = _each_chunk(options, data, scaled, lambda X: scaled.reconstruct(X, np.result_type(X, np.float32)))
-    _write_rows(options, kind, data, Form.of(scaled.model), clean)
+    """Clean copies, in the form of the input."""
+    kind = outputs.kind_of(options.output, ["array", "table", "folder"])
+    _write_like_the_input(start(options), "reconstruction", kind)
 
 
-def score(options: Namespace) -> None:
-    import pandas as pd
+def impute(options: Namespace) -> None:
+    """The input as it came, with a value in each gap."""
+    kind = outputs.kind_of(options.output, ["array", "table"])
+    job = start(options)
+    source, schema = job.source, job.model.schema
+    n_filled = 0
 
-    outputs.kind_of(options.output, ["csv"])
-    scaled, data = _open(options)
-    output, form = Path(options.output), Form.of(scaled.model)
-    shape = form.picture_shape or data.form.picture_shape
-    drawing = output.with_name(f"{output.stem}_worst.png")
-    if shape:
-        check_writable(drawing)
-        outputs.refuse_to_overwrite(data.sources, [drawing])
+    def tables(schema: TableSchema) -> Iterator[pd.DataFrame]:
+        nonlocal n_filled
+        for part, typed in writing.table_parts(source, list(range(source.data.shape[1])), job.model.widest):
+            gaps, filled = np.isnan(source.rows[part]), job.compute("filled", part)
+            n_filled += gaps.sum()
+            yield writing.with_filled_cells(typed, source, schema, filled, gaps)
 
-    def error_and_column(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return scaled.errors(X), scaled.column_errors(X).argmax(axis=1)
-
-    parts = _each_chunk(options, data, scaled, error_and_column)
-    errors, worst = map(np.concatenate, zip(*parts, strict=True))
-    threshold = scaled.model.metadata.get("threshold", np.quantile(errors, 1 - FLAGGED_SHARE))
-    names = np.array(_column_names(data.form if data.form.has_header else form, form, shape), object)
-    table = {"file": data.files} if data.files else {"row": np.arange(len(errors))}
-    table |= {"error": errors, "outlier": (errors > threshold).astype(int), "worst_column": names[worst]}
-    outputs.write_csv(output, [pd.DataFrame(table)], list(table), data.carried, order=list(table))
-    print(f"{np.sum(errors > threshold):,} of {len(errors):,} rows are outliers: error above {threshold:.4g}")
-    if "threshold" not in scaled.model.metadata:
-        print("The model file has no threshold, so these are the worst tenth of these rows")
-    print(f"Wrote {output}")
-    if shape:
-        _draw_worst(drawing, scaled, data, errors, shape)
-        print(f"Wrote {drawing}")
-
-
-def export(options: Namespace) -> None:
-    check_writable(options.output, folder=True)
-    model = open_model(options.model)
-    from ..core.export import export_saved_model
-
-    export_saved_model(model, options.output)
-    print(f"Wrote a SavedModel with the signatures encode, decode and reconstruct to {options.output}")
-
-
-def _open(options: Namespace, codes: bool = False) -> tuple[ScaledModel, Data]:
-    path, output = Path(options.data), Path(options.output)
-    path.stat()
-    outputs.refuse_to_overwrite([path, Path(options.model)], [output])
-    scaled = ScaledModel(open_model(options.model))
-    if codes:
-        return scaled, inputs.read(path, Form(scaled.model.n_hidden, white=255, columns=_code_names(scaled)))
-    form = Form.of(scaled.model)
-    if options.size or options.as_digit:
-        form = replace(form, size=options.size, as_digit=options.as_digit)
-    return scaled, inputs.read(path, form)
-
-
-def _each_chunk(options: Namespace, data: Data, scaled: ScaledModel, work: Callable[..., object]) -> Iterator:
-    with inputs.blamed_on(Path(options.data)), progress(len(data.rows), "rows") as bar:
-        for chunk in chunks(len(data.rows), scaled.model.widest, values=2**23):
-            finite_float32(data.rows, chunk)  # here, a bad value is reported with its place in the file
-            yield work(data.rows[chunk])
-            bar.update(chunk.stop - chunk.start)
-
-
-def _write_rows(options: Namespace, kind: str, like: Data, model: Form, parts: Iterator[np.ndarray]) -> None:
-    """Write rebuilt rows with the units, shape and names of `like`."""
-    output, n_rows, form = Path(options.output), len(like.rows), like.form
-    if form.is_bytes or kind == "folder":
-        parts = (to_bytes(part / model.white) for part in parts)
-    shape = form.picture_shape or model.picture_shape
-    names = _column_names(form, model, shape)
-    if kind == "csv":
-        outputs.write_csv(output, parts, names, _carried(like), like.column_order, form.has_header)
-    elif kind == "npy":
-        # By name, the file's columns were put in the model's order.
-        order = np.argsort([like.column_order.index(name) for name in names if name in like.column_order])
-        if len(order) == len(names):
-            parts = (part[:, order] for part in parts)
-        outputs.write_npy(
-            output, n_rows, (part.reshape(-1, *form.picture_shape or [len(names)]) for part in parts)
-        )
+    if kind == "table" and isinstance(schema, TableSchema) and source.input.table:
+        outputs.write_table(job.output, tables(schema), is_named(source.data))
+        say(f"Filled {n_filled:,} gaps, and wrote {len(source.rows):,} rows to {job.output}")
     else:
-        if not shape:
-            raise ValueError(f"{output}: these rows are not pictures, so the output must be .npy or .csv")
-        with inputs.blamed_on(Path(options.data)):
-            files = outputs.png_names(like.files, n_rows)
-        outputs.refuse_to_overwrite([*like.sources, Path(options.model)], [output / name for name in files])
-        outputs.write_pngs(output, files, (part.reshape(-1, *shape) for part in parts))
-    print(f"Wrote {n_rows:,} {'pictures' if kind == 'folder' else 'rows'} to {output}")
+        _write_like_the_input(job, "filled", kind)
 
 
-def _code_names(scaled: ScaledModel) -> list[str]:
-    return [f"code_{index}" for index in range(scaled.model.n_hidden)]
+def _write_like_the_input(job: Job, output: str, kind: str) -> None:
+    source, schema = job.source, job.model.schema
+    n_rows, data = len(source.rows), source.data
+    if kind == "folder":
+        schema = picture_schema(job)
+        shape = schema.shape if schema.has_layout else data.shape[1:]
+        own = (data.dtype, source.white)
+        dtype, white = own if source.input.pages else writing.picture_type(schema, data.dtype)
+        parts = (
+            writing.as_pixels(rows, schema, dtype, white).reshape(-1, *shape) for rows in job.parts(output)
+        )
+        pages = source.input.pages or writing.numbered_pages(n_rows, dtype)
+        writing.write_pictures(job.output, parts, pages, source, job.keep)
+    elif kind == "array":
+        outputs.write_array(job.output, n_rows, _arrays(job, output))
+    else:
+        outputs.write_table(job.output, _tables(job, output), writing.has_header(source))
+    say(f"Wrote {n_rows:,} {'pictures' if kind == 'folder' else 'rows'} to {job.output}")
 
 
-def _column_names(own: Form, model: Form, picture_shape: Sequence[int] | None) -> list[str]:
-    """The input's own names, or else the model's, the pixels' places or the columns' numbers."""
-    if names := own.columns or model.columns:
-        return names
-    if picture_shape:
-        places = np.ndindex(*picture_shape)
-        return [f"x{x}_y{y}" + "".join(f"_{'rgb'[c]}" for c in channel) for y, x, *channel in places]
-    return [str(column) for column in range(model.width or 0)]
+def _in_input_units(job: Job, output: str, part: slice) -> np.ndarray:
+    rows, data, schema = job.compute(output, part), job.source.data, job.model.schema
+    if isinstance(schema, PictureSchema):
+        is_bare = data.ndim == 2 and not schema.has_layout and data.dtype != np.uint8
+        dtype = np.result_type(data.dtype, np.float32) if is_bare else data.dtype
+        return writing.as_pixels(rows, schema, dtype, job.source.white)
+    return rows.astype(np.result_type(job.source.rows.dtype, np.float32))
 
 
-def _carried(data: Data) -> object:
-    if not data.files:
-        return data.carried
-    import pandas as pd
+def _arrays(job: Job, output: str) -> Iterator[np.ndarray]:
+    source, schema = job.source, job.model.schema
+    given = source.input.data
+    for part in writing.row_parts(source, job.model.widest):
+        rows = _in_input_units(job, output, part)
+        if given.ndim > 2:
+            yield rows.reshape(-1, *given.shape[1:])
+        elif not isinstance(schema, TableSchema):
+            yield rows
+        elif source.input.table:  # its learned columns, in its own order
+            frame = writing.learned_frame(rows, schema, source.places).sort_index(axis=1)
+            yield frame.to_numpy()
+        else:
+            yield np.asarray(schema.restored(rows, given[part]))
 
-    return pd.concat([pd.DataFrame({"file": data.files}), data.carried], axis=1)
+
+def _tables(job: Job, output: str) -> Iterator[pd.DataFrame]:
+    source, schema = job.source, job.model.schema
+    names = writing.column_names(source, schema)
+    others = writing.carried_places(source)
+    if source.input.data.ndim > 2:
+        for part, files in writing.carried_parts(source, job.model.widest):
+            yield writing.joined(
+                pd.DataFrame(_in_input_units(job, output, part), columns=names), files, False
+            )
+        return
+    for part, carried in writing.table_parts(source, others, job.model.widest):
+        learned = writing.learned_frame(_in_input_units(job, output, part), schema, names)
+        yield pd.concat([learned, carried], axis=1).iloc[:, np.argsort(source.places + others)]
 
 
-def _draw_worst(
-    path: Path, scaled: ScaledModel, data: Data, errors: np.ndarray, shape: Sequence[int]
-) -> None:
-    from ..pictures import plots
+def picture_schema(job: Job) -> PictureSchema:
+    """The model's schema, if its rows can be written as pictures."""
+    schema = job.model.schema
+    if isinstance(schema, PictureSchema) and (schema.has_layout or job.source.data.ndim > 2):
+        return schema
+    raise ValueError(f"{job.output}: these rows are not pictures, so the output must be .npy or .csv")
 
-    worst = np.argsort(-errors, kind="stable")[:WORST_DRAWN]
-    rows = data.rows[worst]
-    maps = np.sqrt(scaled.column_errors(rows).reshape(len(rows), *shape[:2], -1).sum(axis=-1))
-    pictures = {"input": rows.reshape(-1, *shape), "rebuilt": scaled.reconstruct(rows).reshape(-1, *shape)}
-    pictures["error"] = maps / (maps.max() or 1) * rows.max()
-    titles = [f"{data.files[row][-18:] if data.files else f'row {row}'}\n{errors[row]:.4g}" for row in worst]
-    plots.save(plots.picture_rows(pictures, titles), path)
+
+def code_names(model: FittedModel) -> list[str]:
+    """The columns of a table of codes."""
+    return [f"code_{index}" for index in range(model.n_codes)]

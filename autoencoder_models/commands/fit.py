@@ -1,177 +1,147 @@
-"""`autoencoder fit`: read, train with checkpoints, and compare with PCA."""
+"""`autoencoder fit`: read, train with checkpoints, save, and report."""
 
-import time
 from argparse import Namespace
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-import autoencoder_models
-
-from ..data import folders, inputs, outputs
-from ..data.inputs import Data, Form
-from ..estimators.linear import hold_out
-from ..scaled import ScaledModel
+from ..data import inputs, outputs
+from ..loading import load_model
+from ..storage import model_file
+from ..storage.contents import Json
 from ..support.files import check_writable
-from ..support.rows import Rows, chunks, finite_float32
-from .terminal import import_tensorflow_quietly, open_model, progress
+from . import opening, reading, training
+from .reading import Source
+from .terminal import import_tensorflow_quietly, say
+from .training import Run, flag, is_given
 
-CHECKPOINT_SECONDS = 20
-LEAST_ROWS = 5
-MOST_HELD_OUT = 2000
-SETTINGS = ["task", "code_size", "noise", "seed", "ignore", "size", "as_digit", "precision"]
+if TYPE_CHECKING:
+    from ..estimators.base import AutoencoderEstimator
+
+PLOTS = ["cost", "before_after", "errors", "map"]
+NETWORK_BATCH = 128
+
+
+@dataclass
+class Files:
+    """The model file, and those that go beside it."""
+
+    model: Path
+    is_unfinished: bool = False  # whether the model file holds the very run that goes on now
+
+    @property
+    def spare(self) -> Path:
+        """The checkpoint, while the model file holds another model."""
+        return self.model.with_name(f"{self.model.stem}.checkpoint.npz")
+
+    @property
+    def plots(self) -> dict[str, Path]:
+        """Each that a report may draw."""
+        return {name: self.model.with_name(f"{self.model.stem}_{name}.png") for name in PLOTS}
+
+    def newest(self) -> Path:
+        """The one to resume."""
+        existing = [path for path in (self.spare, self.model) if path.exists()]
+        return max(existing, key=lambda path: path.stat().st_mtime_ns, default=self.model)
+
+    def check(self, sources: list[Path]) -> None:
+        """Fail before the work if one cannot be written, or holds something of the user's."""
+        targets = [self.model, self.spare, *self.plots.values()]
+        for target in targets:
+            check_writable(target)
+        outputs.refuse_to_overwrite(sources, targets)
+        for target in (self.model, self.spare):
+            model_file.refuse_to_replace_other(target)
+
+    def train(
+        self, run: Run, train: Callable[[Callable[[], None]], None], save: Callable[[Path], None]
+    ) -> None:
+        """Train and save. Until the run has finished, a model that was there before stays as it is."""
+        checkpoint = self.spare if self.model.exists() and not self.is_unfinished else self.model
+        training.watch(run, train, save, checkpoint)
+        save(self.model)
+        self.spare.unlink(missing_ok=True)
+        say(f"Wrote {self.model}")
 
 
 def fit(options: Namespace) -> None:
-    path, output = Path(options.data), Path(options.output)
-    spare, *plots = (
-        output.with_name(output.stem + end) for end in [".checkpoint.npz", "_cost.png", "_before_after.png"]
-    )
-    for target in [output, spare, *plots]:
-        check_writable(target)
-    outputs.refuse_to_overwrite([path], [output, spare, *plots])
-
+    """Fit a new model, or resume one."""
+    path, files = Path(options.data), Files(Path(options.output))
+    path.stat()
+    files.check([path])
     if options.resume:
-        newest = spare if spare.exists() and (not output.exists() or _is_newer(spare, output)) else output
-        trainee = _resumed(newest, options)
-        data = _read(path, Form.of(trainee.model_), [])
-    else:
-        data = _read(path, Form(size=options.size, as_digit=options.as_digit), options.ignore or [])
-    outputs.refuse_to_overwrite(data.sources, plots)
-    train, held_out = hold_out(data.rows, int(np.clip(len(data.rows) // 10, 1, MOST_HELD_OUT)), seed=0)
+        _resume(options, files)
+        return
+    options.task = options.task or "reduce"
+    training.check_options(options)
+    source, schema = reading.read_new(path, options)
+    files.check(source.input.files)
+    reading.describe(source, schema)
+    _finish(training.planned(options, source, schema, validates=True), source, files)
 
-    if options.resume:
-        print(f"Resuming {newest}")
-        if trainee.finished_:
-            trainee.epochs_ += len(trainee.costs_)  # as many again
-    else:
-        trainee = _started(options, train, data.form)
-    # Until this run has finished, a file that was there before stays as it is.
-    is_ours = not output.exists() or (options.resume and newest == output and not trainee.finished_)
-    _train(
-        trainee, train, options.epochs if options.resume else None, checkpoint=output if is_ours else spare
-    )
 
-    scaled = ScaledModel(trainee.model_)
-    if not hasattr(trainee, "offset_"):  # a detector has set its own
-        scaled.keep_threshold(held_out)
-    trainee.save(output)
-    spare.unlink(missing_ok=True)
-    print(f"Wrote {output}")
+def _finish(estimator: "AutoencoderEstimator", source: Source, files: Files) -> None:
+    run = estimator.run_
+    training.announce(len(source.rows), len(run.split(source.rows)[1]))
+    files.train(run, partial(estimator.train, source.rows), estimator.save)
     from .report import report  # matplotlib is slow to import
 
-    report(trainee, train, held_out[:], *plots)
+    report(estimator, source, files.plots)
 
 
-def _is_newer(one: Path, other: Path) -> bool:
-    return one.stat().st_mtime_ns >= other.stat().st_mtime_ns
-
-
-def _read(path: Path, wanted: Form, ignore: list[str]) -> Data:
-    data = inputs.read(path, wanted, ignore)
-    (n_rows, width), form = data.rows.shape, data.form
-    with inputs.blamed_on(path):
-        if n_rows < LEAST_ROWS:
-            raise ValueError(f"it has {n_rows} rows, and fitting needs at least {LEAST_ROWS}")
-        asks_to_prepare = wanted.width is None and (wanted.size or wanted.as_digit)
-        if asks_to_prepare and not (form.picture_shape and form.is_bytes):
-            raise ValueError("--size and --as-digit are for picture files, and stacks of pictures in bytes")
-        for chunk in chunks(n_rows, width):
-            finite_float32(data.rows, chunk)
-    if form.picture_shape:
-        mode = "colour" if len(form.picture_shape) == 3 else "grey"
-        print(
-            f"Read {n_rows:,} {mode} pictures of {folders.size_text(tuple(form.picture_shape))} from {path}"
-        )
-    else:
-        print(f"Read {n_rows:,} rows of {width:,} numbers from {path}")
-    if form.columns and data.carried is not None:
-        more = f" and {width - 40} more" if width > 40 else ""
-        print(f"Columns used: {', '.join(form.columns[:40])}{more}")
-        print(f"Columns left out: {', '.join(name or '(the index)' for name in data.carried) or 'none'}")
-        return replace(data, rows=np.ascontiguousarray(data.rows[:]))  # training picks whole rows
-    return data
-
-
-def _started(options: Namespace, train: Rows, form: Form) -> Any:
-    if form.is_bytes and (options.noise or 0) > 2:
-        raise ValueError(f"--noise is for pixels from 0 to 1: did you mean {options.noise / 255:.2g}?")
+def _resume(options: Namespace, files: Files) -> None:
+    newest = files.newest()
+    header = model_file.read(newest).header
+    _refuse_other_settings(options, header, newest)
+    say(f"Resuming {newest}")
+    if "estimator" not in header:
+        _resume_network(options, newest, files)
+        return
     import_tensorflow_quietly()
-    task = options.task or "reduce"
-    settings = {
-        "n_components": options.code_size,
-        "noise": options.noise or ("auto" if task == "denoise" else None),
-        "epochs": options.epochs,
-        "precision": options.precision,
-        "random_state": None if options.seed is None else options.seed % 2**32,
+    estimator: AutoencoderEstimator = load_model(newest)  # type: ignore[assignment]
+    files.is_unfinished = newest == files.model and not estimator.run_.finished
+    given = reading.read_for(Path(options.data), options, estimator.schema_)
+    source = reading.seen_by(estimator.schema_, given)
+    files.check(given.files)
+    with inputs.blamed_on(source.path):
+        estimator.plan_more(source.rows, options.epochs)
+    _finish(estimator, source, files)
+
+
+def _resume_network(options: Namespace, path: Path, files: Files) -> None:
+    """A network that no estimator made, such as train_agn's, trains on as it did."""
+    model, source = opening.open_on(opening.open_network(path), path, options)
+    files.check(source.input.files)
+    from ..estimators.run import TrainingRun
+    from ..fitted.thresholds import threshold_for
+    from ..support.rows import sample
+    from .report import report_costs
+
+    network = model.network
+    run = TrainingRun(network.seed, options.epochs or network.default_epochs, NETWORK_BATCH)
+
+    def train(on_epoch: Callable[[], None]) -> None:
+        with inputs.blamed_on(source.path):
+            run.train(network, model.training_rows(source.rows), on_epoch)
+        model.calibration.threshold = threshold_for(model.compute("error", sample(source.rows, 0)), "auto")
+
+    training.announce(len(source.rows), 0)
+    files.train(run, train, model.save)
+    report_costs(run, files.plots["cost"])
+
+
+def _refuse_other_settings(options: Namespace, header: Json, path: Path) -> None:
+    estimator = header.get("estimator", {})
+    parameters = estimator.get("parameters", {}) | {
+        "n_components": estimator.get("settings", {}).get("n_components")
     }
-    estimator = _estimator_class(detects=task == "detect")(
-        **{name: value for name, value in settings.items() if value is not None}
-    )
-    estimator.start(train, pictures=bool(form.picture_shape) or form.is_bytes or None)
-    given = {name: getattr(options, name) for name in SETTINGS}
-    defaults = {"task": task, "code_size": estimator.n_components_, "precision": estimator.precision}
-    estimator.model_.metadata |= form.metadata() | {"command": given | defaults}
-    return estimator
-
-
-def _resumed(path: Path, options: Namespace) -> Any:
-    model = open_model(path)
-    for name in SETTINGS:
-        given = getattr(options, name)
-        if given is not None and given is not False and given != model.metadata.get("command", {}).get(name):
-            raise ValueError(f"--resume takes its settings from {path}: leave out --{name.replace('_', '-')}")
-    if "estimator" not in model.metadata:
-        return PlainModel(model)
-    with inputs.blamed_on(path):
-        return _estimator_class(detects="probe_strength" in model.metadata).from_model(model)
-
-
-def _estimator_class(detects: bool) -> Any:
-    return autoencoder_models.AutoencoderDetector if detects else autoencoder_models.AutoencoderTransformer
-
-
-def _train(trainee: Any, train: Rows, more_epochs: int | None, checkpoint: Path) -> None:
-    model, done = trainee.model_, len(trainee.costs_)
-    last = done + more_epochs if more_epochs else trainee.epochs_
-    print(f"Training on {len(train):,} rows, with a code of {model.n_hidden} numbers", flush=True)
-    saved_at = time.monotonic()
-
-    def after_epoch() -> None:
-        nonlocal saved_at
-        epoch = len(trainee.costs_)
-        bar.update()
-        if bar.disable and (epoch - done) % -(-(last - done) // 10) == 0:  # a log gets ten lines, not a bar
-            print(f"Epoch {epoch} of {last}: cost {trainee.costs_[-1]:.5g} a row", flush=True)
-        if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
-            trainee.save(checkpoint)
-            saved_at = time.monotonic()
-
-    try:
-        with progress(last - done, "epochs") as bar:
-            trainee.train(train, more_epochs, after_epoch)
-    except KeyboardInterrupt:
-        trainee.save(checkpoint)
-        raise KeyboardInterrupt(f"interrupted; saved {checkpoint}. Add --resume to go on") from None
-    early = ", and stopped early" if len(trainee.costs_) < last else ""
-    print(f"Trained {len(trainee.costs_) - done} epochs{early}")
-
-
-class PlainModel:
-    """A model that no estimator made, such as train_agn's, with the part of an estimator that `fit` uses."""
-
-    def __init__(self, model: Any) -> None:
-        self.model_, self.save = model, model.save
-        self.costs_: list[float] = []
-        self.epochs_, self.finished_ = model.default_epochs, True
-
-    def train(self, X: Rows, more_epochs: int | None, on_epoch: Any) -> None:
-        batch_size = min(128, len(X))
-
-        def record(_: int, cost: float) -> None:
-            self.costs_.append(cost / batch_size)
-            on_epoch()
-
-        self.model_.fit(ScaledModel(self.model_).inputs(X), more_epochs, batch_size, on_epoch=record)
+    saved = {option: parameters.get(name) for option, name in training.PARAMETER_OF.items()}
+    saved |= header.get("schema", {}).get("reading", {})
+    tasks = [task for task, kind in training.ESTIMATOR_OF.items() if kind == estimator.get("kind")]
+    saved["task"] = tasks[-1 if parameters.get("noise") else 0] if tasks else None
+    for option in {*saved, *reading.SAVED_OPTIONS} - {"epochs", "header", "decimal"}:
+        given = getattr(options, option)
+        if is_given(given) and (list(given) if isinstance(given, tuple) else given) != saved.get(option):
+            raise ValueError(f"--resume takes its settings from {path}: leave out {flag(option)}")

@@ -1,117 +1,59 @@
-"""The two posts' runs, from MNIST to their printed lines, their pictures and a model file."""
+"""What follows either post's training: its PSNR, its model file and its pictures."""
 
-from argparse import Namespace
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..data import mnist
+from ..fitted.thresholds import threshold_for
 from ..pictures import grids, plots
-from ..preprocessing import Scaler
-from ..scaled import ScaledModel
-from ..support.files import check_writable, replacing
-from ..support.rows import LazyRows
-from .terminal import import_tensorflow_quietly
+from ..schema.pictures import BYTE_WHITE, PictureSchema
+from ..storage import model_file
+from ..support.files import check_writable
+from .terminal import say
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from ..core.model import Model
 
 IMAGE_DIR = Path("IMAGE_data")
+TILES = 100
+THRESHOLD_ROWS = 2000
 
 
-def train_agn(options: Namespace) -> None:
-    run = _start(options, ["agn_cost.png", "agn_filters.png", "comparison.png"])
-    pixels = LazyRows(run.train[mnist.validation_rows(len(run.train)) :], mnist.to_rows)
-    import_tensorflow_quietly()
-    import tensorflow.compat.v1 as tf
-
-    from ..agn import AdditiveGaussianNoiseAutoencoder
-
-    model = AdditiveGaussianNoiseAutoencoder(
-        n_input=pixels.shape[1],
-        n_hidden=options.hidden,
-        transfer_function=tf.nn.softplus,
-        optimizer=tf.train.AdamOptimizer(options.learning_rate),
-        scale=options.scale,
-        seed=options.seed,
-        precision=options.precision or "float32",
-    )
-    model.scaler = Scaler.standard(pixels)
-    train = model.scaler.transform(pixels)
-
-    def report(epoch: int, cost: float) -> None:
-        print(f"Epoch: {epoch + 1:04d} cost= {cost:.9f}", flush=True)
-
-    costs = model.fit(train, options.epochs, options.batch_size, on_epoch=report)
-    del train  # makes room for the pictures
-    print(f"Total cost: {model.calc_total_cost(model.scaler.transform(mnist.to_rows(run.test))):.1f}")
-    _finish(run, model, costs, first_epoch=1)
-
-
-def train_tied(options: Namespace) -> None:
-    run = _start(options, ["tied_cost.png", "tied_filters.png", "tied_comparison.png", "tied_digits.png"])
-    everything = LazyRows(run.train, mnist.to_rows)
-    n_rows = options.rows or min(5000, len(everything))
-    if n_rows > len(everything):
-        raise ValueError(f"--rows {n_rows} is more than the {len(everything)} training pictures")
-    import_tensorflow_quietly()
-    from ..tied import TiedAutoencoder
-
-    model = TiedAutoencoder(
-        input_shape=everything.shape[1],
-        h1_size=options.hidden,
-        lr=options.learning_rate,
-        scale=options.scale,
-        seed=options.seed,
-        precision=options.precision or "float32",
-    )
-    model.scaler = Scaler.standard(everything)
-    chosen = np.random.default_rng(model.seed).choice(len(everything), n_rows, replace=False)
-    train = model.scaler.transform(everything[chosen])
-
-    def report(epoch: int, cost: float) -> None:
-        if epoch % 10 == 0:
-            print(f"avg_loss at epoch {epoch} :{cost:f}", flush=True)
-
-    costs = model.fit(train, options.epochs, options.batch_size, on_epoch=report)
-    _finish(run, model, costs, first_epoch=0)
-
-
-@dataclass
-class _Run:
-    train: np.ndarray  # pictures, as bytes
-    test: np.ndarray
-    output: Path
-    pictures: list[Path]  # the cost, the filters, the comparison and, for the second post, its own figure
-
-
-def _start(options: Namespace, picture_names: list[str]) -> _Run:
-    pictures = [IMAGE_DIR / name for name in picture_names]
-    for path in [options.output, *pictures]:
+def check_outputs(model_path: str, picture_names: Sequence[str]) -> None:
+    """Fail now, not after the training, if a file cannot be written."""
+    for path in [Path(model_path), *(IMAGE_DIR / name for name in picture_names)]:
         check_writable(path)
-    (train, _), (test, _) = mnist.read_digits(options.data)
-    return _Run(train, test, Path(options.output), pictures)
+    model_file.refuse_to_replace_other(model_path)
 
 
-def _finish(run: _Run, model: "Model", costs: list[float], first_epoch: int) -> None:
-    scaled, test = ScaledModel(model), mnist.to_rows(run.test)
-    rebuilt = scaled.reconstruct(test, np.float32).clip(0, 1)
-    print(f"Test PSNR: {-10 * np.log10(np.mean(np.square(rebuilt - test))):.2f} dB")
-    model.metadata = {"picture_shape": run.test.shape[1:], "is_bytes": True}
-    scaled.keep_threshold(test[:2000])
-    model.save(run.output)
-    print(f"Wrote {run.output}")
+def print_psnr(rebuilt: np.ndarray, original: np.ndarray) -> None:
+    """Of rows of pixels from 0 to 1."""
+    mean_squared_error = np.mean(np.square(rebuilt.clip(0, 1) - original))
+    say(f"Test PSNR: {-10 * np.log10(mean_squared_error):.2f} dB")
 
-    rebuilt = rebuilt.reshape(run.test.shape)
-    ten = np.random.default_rng(model.seed).permutation(len(test))[:10]
-    cost, filters, comparison, *digits = run.pictures
-    plots.save(plots.cost_curve({"cost": costs}, first_epoch), cost)
-    plots.save(plots.filters(model.getWeights(), run.test.shape[1:]), filters)
-    with replacing(comparison) as draft:
-        grids.side_by_side(grids.merge(run.test[:100]), grids.merge(rebuilt[:100])).save(draft)
-    for path in digits:
-        plots.save(plots.picture_rows({"original": run.test[ten] / 255, "rebuilt": rebuilt[ten]}), path)
-    for path in run.pictures:
-        print(f"Wrote {path}")
+
+def save_model(network: "Model", path: str, shape: tuple[int, ...], unseen: np.ndarray) -> None:
+    """Save the network with what the `autoencoder` command needs: the pictures' shape, and a threshold."""
+    from ..fitted.network import FittedNetwork
+
+    model = FittedNetwork(network, PictureSchema(shape, BYTE_WHITE, 1, "uint8"))
+    model.calibration.threshold = threshold_for(model.compute("error", unseen[:THRESHOLD_ROWS]), "auto")
+    model.save(path)
+    say(f"Wrote {path}")
+
+
+def save_figure(figure: "Figure", name: str) -> None:
+    """Write a plot among the posts' pictures."""
+    plots.save(figure, IMAGE_DIR / name)
+    say(f"Wrote {IMAGE_DIR / name}")
+
+
+def save_comparison(original: np.ndarray, rebuilt: np.ndarray, shape: tuple[int, ...], name: str) -> None:
+    """Write the first rows of both as two grids of tiles."""
+    left, right = (grids.merge(rows[:TILES].reshape(-1, *shape)) for rows in (original, rebuilt))
+    grids.save(grids.side_by_side(left, right), IMAGE_DIR / name)
+    say(f"Wrote {IMAGE_DIR / name}")

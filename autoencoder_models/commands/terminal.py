@@ -1,38 +1,50 @@
 """What all commands share: argument types, one-line errors, a quiet TensorFlow. Quick to import."""
 
 import argparse
+import io
 import os
+import signal
 import sys
 import warnings
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn
 
 from ..support import checks
 
 if TYPE_CHECKING:
-    from ..core.model import Model
+    from tqdm import tqdm
+
+USERS_MISTAKES = (ValueError, OSError, FloatingPointError, MemoryError)
+INTERRUPTED = 130
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, prog: str, **options: Any) -> None:
-        super().__init__(prog, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+    """An argument parser whose errors are one line, and which runs the command."""
+
+    def __init__(self, prog: str, description: str | None = None, **options: bool) -> None:
+        layout = argparse.RawDescriptionHelpFormatter
+        super().__init__(prog, description=description, formatter_class=layout, **options)  # type: ignore[arg-type]
 
     def error(self, message: str) -> NoReturn:
+        """One line, in place of the whole usage."""
         self.exit(2, f"{self.prog}: {message} (see --help)\n")
 
     def option(
-        self, flag: str, kind: Callable[[str], Any], default: Any, text: str, metavar: str = "N"
+        self, flag: str, kind: Callable[[str], object], default: object, text: str, metavar: str = "N"
     ) -> None:
+        """An option with a value, whose help says its default."""
         text += "" if default is None else f" (default {default})"
         self.add_argument(flag, type=kind, default=default, help=text, metavar=metavar)
 
-    def training_options(self) -> None:
+    def training_options(self, precision: str | None = "float32") -> None:
+        """--seed and --precision."""
         self.option("--seed", _checked(int, checks.whole, least=0), None, "repeat a run exactly")
-        self.add_argument(
-            "--precision", choices=["float32", "bfloat16"], help="of training's matrix products"
-        )
+        choices = ["float32", "bfloat16"]
+        self.add_argument("--precision", choices=choices, default=precision, help="of training's products")
 
     def recipe_options(self, epochs: int, scale: float, output: str) -> None:
+        """The options of both posts' recipes."""
         self.option("--epochs", count, epochs, "passes over the data")
         self.option("--batch-size", count, 128, "rows in a step")
         self.option("--hidden", count, 200, "numbers in a code")
@@ -43,25 +55,55 @@ class Parser(argparse.ArgumentParser):
         self.training_options()
 
     def data_option(self) -> None:
+        """--data."""
         self.option("--data", str, None, "a folder shaped like MNIST, to use in its place", "DIR")
 
     def run(self, command: Callable[[argparse.Namespace], None]) -> None:
         """Run the command. A user's mistake ends it with one line and no traceback."""
-        arguments = self.parse_args()
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the terminal cannot show
+        options = self.parse_args()
+        os.environ.pop("MPLBACKEND", None)  # we draw without a backend, but matplotlib would check it
         warnings.formatwarning = lambda message, *_, **__: f"{self.prog}: {message}\n"  # type: ignore[assignment]
         try:
-            command(arguments)
+            with _terminated_as_interrupted():
+                command(options)
         except KeyboardInterrupt as stop:
-            self.exit(130, f"{self.prog}: {str(stop) or 'interrupted'}\n")
-        except (ValueError, OSError, FloatingPointError, MemoryError) as error:
-            cause = str(error) or "out of memory"
-            if isinstance(error, OSError) and error.filename:
-                cause = f"{error.filename}: {error.strerror}"
-            self.exit(1, f"{self.prog}: {' '.join(cause.splitlines())}\n")
+            self.exit(INTERRUPTED, f"{self.prog}: {str(stop) or 'interrupted'}\n")
+        except USERS_MISTAKES as error:
+            self.exit(1, f"{self.prog}: {_cause(error)}\n")
+        except Exception as error:
+            if type(error).__name__ != "ResourceExhaustedError":  # TensorFlow's, which may not be imported
+                raise
+            self.exit(1, f"{self.prog}: out of memory: use a smaller model, or fewer columns\n")
 
 
-def _checked(parse: Callable[[str], Any], check: Callable[..., Any], **limits: Any) -> Callable[[str], Any]:
-    def convert(text: str) -> Any:
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    cause = " ".join(str(error).splitlines())
+    return f"out of memory. {cause}" if isinstance(error, MemoryError) else cause
+
+
+@contextmanager
+def _terminated_as_interrupted() -> Iterator[None]:
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
+def say(line: str) -> None:
+    """Print a line now. If nobody reads any more, as after `| head`, the work goes on without a word."""
+    try:
+        print(line, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _checked(parse: type, check: Callable[..., float], **limits: float) -> Callable[[str], float]:
+    def convert(text: str) -> float:
         try:
             value = parse(text)
         except ValueError:
@@ -77,6 +119,7 @@ def _checked(parse: Callable[[str], Any], check: Callable[..., Any], **limits: A
 count = _checked(int, checks.whole)
 amount = _checked(float, checks.positive)
 level = _checked(float, checks.positive, or_zero=True)
+share = _checked(float, checks.positive, most=0.5)
 
 
 def import_tensorflow_quietly() -> None:
@@ -94,15 +137,7 @@ def import_tensorflow_quietly() -> None:
     tensorflow.get_logger().setLevel("ERROR")
 
 
-def open_model(path: str | os.PathLike[str]) -> "Model":
-    os.stat(path)  # a mistyped name need not wait for TensorFlow
-    import_tensorflow_quietly()
-    from ..loading import load_model
-
-    return load_model(path)
-
-
-def progress(total: int, unit: str) -> Any:
+def progress(total: int, unit: str) -> "tqdm":
     """A bar on stderr, if that is a terminal."""
     from tqdm import tqdm
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from .folders import in_mode
+from .picture_files import in_mode, in_type
 
 BOX, SIDE = 20, 28
 STROKE = 0.11  # of the box: about the width of MNIST's strokes
@@ -13,7 +13,12 @@ WORKING_SIDE = 400
 
 def as_digit(picture: np.ndarray) -> np.ndarray:
     """Light on dark, fitted in 20 × 20, centred by mass in 28 × 28."""
-    ink = _ink(in_mode(picture, colour=False))
+    grey = in_mode(picture, colour=False)
+    if grey.dtype != np.uint8:  # only the contrast matters
+        grey = in_type(
+            (grey - grey.min().astype(float)) * 255 / (np.ptp(grey.astype(float)) or 1), np.dtype("u1")
+        )
+    ink = _ink(grey)
     digit = _resized(ink, BOX / max(ink.shape)).astype(np.float32)
     canvas = np.zeros((SIDE, SIDE), np.uint8)
     size, centre = np.array(digit.shape), np.array(ndimage.center_of_mass(digit))

@@ -2,19 +2,36 @@
 
 import os
 import re
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
 
-ENDINGS = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pbm"}
-FORMATS = ["PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP"]
+from . import picture_files
+from .picture_files import in_mode, opaque
+
 LITTER = (".", "__MACOSX", "@eaDir")  # hidden files, and what archivers and file servers leave behind
-MOST_PIXELS = 64_000_000  # of a picture file
 MOST_VALUES = 128 * 128 * 3  # of a picture that goes into a dense model
 MOST_BYTES = 2**32  # of all the pictures together
+WIDENING = 257  # takes 8 bits to 16, white to white
+
+
+class Page(NamedTuple):
+    """Where a picture came from."""
+
+    file: str  # its path within the folder
+    number: int  # from 0
+    dtype: np.dtype
+
+
+@dataclass
+class Stack:
+    """Pictures of one size and type: (n, height, width) or (n, height, width, 3)."""
+
+    pixels: np.ndarray
+    pages: list[Page]
 
 
 def picture_names(folder: Path) -> list[str]:
@@ -32,7 +49,8 @@ def picture_names(folder: Path) -> list[str]:
 
 
 def is_picture(name: str) -> bool:
-    return os.path.splitext(name)[1].lower() in ENDINGS
+    """By the name's ending."""
+    return os.path.splitext(name)[1].lower() in picture_files.ENDINGS
 
 
 def _loops(parent: str, name: str) -> bool:
@@ -44,78 +62,85 @@ def _natural(name: str) -> tuple[list[int | str], str]:
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name
 
 
-def read_pictures(
+def each_page(
+    folder: Path, names: list[str], prepare: Callable[[np.ndarray], np.ndarray] = np.asarray
+) -> Iterator[tuple[Page, np.ndarray]]:
+    """Every page of these files, one at a time. A fault is blamed on its file."""
+    for name in names:
+        path = os.path.join(folder, name)
+        try:
+            for number, picture in enumerate(picture_files.read_pages(path)):
+                prepared = prepare(picture)
+                yield Page(name, number, prepared.dtype), prepared
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+
+
+def read_stack(
     folder: Path,
     names: list[str],
     colour: bool | None = None,
     prepare: Callable[[np.ndarray], np.ndarray] = np.asarray,
     advice: str = "give them one size with --size, such as --size 32x32",
-) -> np.ndarray:
-    """A stack of bytes, (n, height, width) or (n, height, width, 3): by default, colour if any picture is."""
-    pictures: list[np.ndarray] = []
-    total = 0
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Pillow's, on odd metadata and on sizes that we refuse anyway
-        for name in names:
-            path = os.path.join(folder, name)
-            try:
-                picture = prepare(_read(path))
-                check_size(picture.shape)
-            except ValueError as error:
-                raise ValueError(f"{path}: {error}") from None
-            if pictures and picture.shape[:2] != pictures[0].shape[:2]:
-                sizes = f"is {size_text(picture.shape)}, but {names[0]} is {size_text(pictures[0].shape)}"
-                raise ValueError(f"{path} {sizes}: {advice}")
-            if (total := total + picture.size) > MOST_BYTES:
-                raise ValueError(f"{folder}: its pictures are past the limit of 4 GiB; use a smaller --size")
-            pictures.append(picture)
-    if colour is None:
-        colour = any(picture.ndim == 3 and (picture != picture[..., :1]).any() for picture in pictures)
-    return np.array([in_mode(picture, colour) for picture in pictures])
+) -> Stack:
+    """The pictures, held once. By default they are in colour if any of them is."""
+
+    def prepared(picture: np.ndarray) -> np.ndarray:
+        picture = prepare(opaque(picture))
+        check_size(picture.shape)
+        return in_mode(picture, is_colourful(picture) if colour is None else colour)
+
+    pixels = np.empty(0)
+    pages: list[Page] = []
+    n_expected = len(names)
+    with picture_files.quiet_decoders():
+        for page, picture in each_page(folder, names, prepared):
+            if not pages:
+                pixels = np.empty((0, *picture.shape), picture.dtype)
+            if picture.shape[:2] != pixels.shape[1:3]:
+                sizes = f"is {size_text(picture.shape)}, but {names[0]} is {size_text(pixels.shape[1:])}"
+                raise ValueError(f"{folder / page.file} {sizes}: {advice}")
+            n_expected += page.number > 0
+            dtype = np.result_type(pixels, picture)
+            if len(pages) == len(pixels) or picture.ndim == pixels.ndim or dtype != pixels.dtype:
+                pixels = _grown(pixels, len(pages), n_expected, picture, folder)
+            pixels[len(pages)] = _widened(in_mode(picture, pixels.ndim == 4), dtype)
+            pages.append(page)
+    return Stack(pixels[: len(pages)], pages)
+
+
+def _grown(pixels: np.ndarray, n_held: int, n_expected: int, picture: np.ndarray, folder: Path) -> np.ndarray:
+    """Room for more pictures, for colour or for depth. Memory costs nothing until it is written to."""
+    shape = max(pixels.shape[1:], picture.shape, key=len)
+    dtype = np.result_type(pixels, picture)
+    affordable = MOST_BYTES // (int(np.prod(shape)) * dtype.itemsize)
+    if n_expected > affordable:
+        raise ValueError(f"{folder}: its pictures are past the limit of 4 GiB; use a smaller --size")
+    n_wanted = max(n_expected, len(pixels)) if n_held < len(pixels) else max(n_expected, 2 * n_held)
+    larger = np.empty((min(n_wanted, affordable), *shape), dtype)
+    for index in range(n_held):
+        larger[index] = _widened(in_mode(pixels[index], len(shape) == 3), dtype)
+    return larger
+
+
+def _widened(picture: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    return picture.astype(dtype) * WIDENING if (picture.dtype, dtype) == (np.uint8, np.uint16) else picture
+
+
+def is_colourful(picture: np.ndarray) -> bool:
+    """Whether its channels differ anywhere."""
+    return picture.ndim == 3 and bool((picture[..., 1:3] != picture[..., :1]).any())
 
 
 def size_text(shape: tuple[int, ...]) -> str:
+    """As --size takes it."""
     return f"{shape[1]}x{shape[0]}"
 
 
 def check_size(shape: tuple[int, ...]) -> None:
+    """Refuse a picture that is too large for a dense model."""
     if shape[0] * shape[1] * (3 if len(shape) == 3 else 1) > MOST_VALUES:
         raise ValueError(
             f"{size_text(shape)} is too large for a dense model, whose limit is {MOST_VALUES:,} values "
             "(128x128 in colour); shrink it with --size, such as --size 32x32"
         )
-
-
-def in_mode(picture: np.ndarray, colour: bool) -> np.ndarray:
-    if colour == (picture.ndim == 3):
-        return picture
-    return np.asarray(Image.fromarray(picture).convert("RGB" if colour else "L"))
-
-
-def _read(path: str) -> np.ndarray:
-    """Upright bytes, grey or RGB. What is transparent shows white, as on a page."""
-    try:
-        # Given a name in place of a file, Pillow maps a plain TIFF and garbles it if it is turned.
-        with open(path, "rb") as file, Image.open(file, formats=FORMATS) as image:
-            if image.width * image.height > MOST_PIXELS:
-                raise Image.DecompressionBombError
-            image.load()
-            if (
-                image.info or image.format == "TIFF"
-            ):  # looking for EXIF would slow a plain small PNG by a tenth
-                ImageOps.exif_transpose(image, in_place=True)
-            if image.mode.startswith("I"):  # 16 bits, which Pillow's own conversion would clip
-                return np.rint(np.asarray(image).clip(0, 65535) / 257).astype(np.uint8)
-            if image.mode == "F":
-                raise ValueError("it holds floating-point values of no fixed range; save them as .npy")
-            mode = "L" if Image.getmodebase(image.mode) == "L" else "RGB"
-            if image.has_transparency_data:
-                page = Image.new("RGBA", image.size, "white")
-                return np.asarray(Image.alpha_composite(page, image.convert("RGBA")).convert(mode))
-            return np.asarray(image if image.mode == mode else image.convert(mode))
-    except Image.DecompressionBombError:
-        raise ValueError(f"it unpacks past the limit of {MOST_PIXELS:,} pixels") from None
-    except Image.UnidentifiedImageError:
-        raise ValueError("cannot read this picture: it is damaged, or no picture") from None
-    except (OSError, ValueError, SyntaxError) as error:
-        raise ValueError(f"cannot read this picture ({error})") from None

@@ -15,15 +15,21 @@ VALIDATION_ROWS = 5000
 
 @dataclass
 class DataSet:
+    """Digits and their labels."""
+
     images: np.ndarray  # (rows, pixels), float32 in [0, 1]
     labels: np.ndarray
+    picture_shape: tuple[int, ...]
 
     @property
     def num_examples(self) -> int:
+        """How many digits there are."""
         return len(self.images)
 
 
 class DataSets(NamedTuple):
+    """The three parts that the posts use."""
+
     train: DataSet
     validation: DataSet
     test: DataSet
@@ -39,14 +45,16 @@ def read_data_sets(train_dir: PathLike | None = None, one_hot: bool = False) -> 
         classes = np.eye(max(10, int(train_labels.max()) + 1, int(test_labels.max()) + 1))
         train_labels, test_labels = classes[train_labels], classes[test_labels]
     split = validation_rows(len(train))
+    shape = test.shape[1:]
     return DataSets(
-        train=DataSet(to_rows(train[split:]), train_labels[split:]),
-        validation=DataSet(to_rows(train[:split]), train_labels[:split]),
-        test=DataSet(to_rows(test), test_labels),
+        train=DataSet(to_rows(train[split:]), train_labels[split:], shape),
+        validation=DataSet(to_rows(train[:split]), train_labels[:split], shape),
+        test=DataSet(to_rows(test), test_labels, shape),
     )
 
 
 def validation_rows(n_rows: int) -> int:
+    """How many of the first training rows are the validation set."""
     return min(VALIDATION_ROWS, n_rows // 12)
 
 

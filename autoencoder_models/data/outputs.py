@@ -1,25 +1,36 @@
-"""Results to a .npy file, a CSV file or a folder of PNGs: a chunk at a time, and whole or not at all."""
+"""Results to a .npy file, a table or a folder of pictures: a part at a time, and whole or not at all."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..pictures.writers import write_exact
 from ..support.files import check_writable, replacing
+from . import picture_files
+from .folders import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+KIND_BY_ENDING = {".npy": "array", ".csv": "table", ".tsv": "table"}
+KIND_NAMES = {"array": "a .npy file", "table": "a .csv file", "folder": "a folder/"}
+MAY_BE_FORMULA = re.compile(r"\0(?!-[\d.]+\0)['=+\-@\t\r]")
 
 
 def kind_of(output: str, allowed: Sequence[str]) -> str:
-    """Which of npy, csv and folder the output is, by its name. It must be writable."""
-    suffix = Path(output).suffix.lower()
-    is_folder = not suffix or output.endswith(("/", os.sep)) or Path(output).is_dir()
-    kind = "folder" if is_folder else {".npy": "npy", ".csv": "csv", ".tsv": "csv"}.get(suffix, "")
-    if kind not in allowed:
-        names = [f"a .{name} file" if name != "folder" else "a folder/" for name in allowed]
-        raise ValueError(f"{output}: this command's output must be {' or '.join(names)}")
+    """Which of array, table and folder the output is, by its name. It must be writable."""
+    ending = Path(output).suffix.lower()
+    is_folder = not ending or output.endswith(("/", os.sep)) or Path(output).is_dir()
+    kind = "folder" if is_folder else KIND_BY_ENDING.get(ending)
+    if kind is None or kind not in allowed:
+        raise ValueError(
+            f"{output}: this command's output must be {' or '.join(map(KIND_NAMES.__getitem__, allowed))}"
+        )
     check_writable(output, folder=is_folder)
     return kind
 
@@ -37,75 +48,95 @@ def refuse_to_overwrite(inputs: Iterable[Path], outputs: Iterable[Path]) -> None
             raise ValueError(f"{existing[identity(path)]} is an input of this command: choose another output")
 
 
-def write_npy(path: Path, n_rows: int, parts: Iterable[np.ndarray]) -> None:
+def write_array(path: Path, n_rows: int, parts: Iterable[np.ndarray]) -> None:
+    """The parts, one below the other, as a .npy file."""
     with replacing(path) as draft, draft.open("wb") as file:
         for part in parts:
+            if part.dtype.kind not in "biuf":
+                raise ValueError(f"{path}: a .npy file cannot hold these rows' text; write a .csv file")
             if not file.tell():
                 header = {"descr": part.dtype.str, "fortran_order": False, "shape": (n_rows, *part.shape[1:])}
                 np.lib.format.write_array_header_1_0(file, header)
             file.write(np.ascontiguousarray(part).data)
 
 
-def write_csv(
-    path: Path,
-    parts: Iterable[Any],
-    names: Sequence[str],
-    carried: Any = None,
-    order: Sequence[str] = (),
-    header: bool = True,
-) -> None:
-    """`parts` are chunks of rows with these column names. `carried` has more columns, for all the rows.
+def write_table(path: Path, parts: Iterable["pd.DataFrame"], header: bool = True) -> None:
+    """The parts, one below the other. Text stays text in a spreadsheet."""
+    from .table_checks import escape
 
-    Columns that are named in `order` come first, in that order.
-    """
-    import pandas as pd
-
-    from .tables import escape
-
-    taken = set(names)
-    others = [] if carried is None else [f"input_{name}" if name in taken else name for name in carried]
-    labels = [*others, *names]
-    place: Mapping[str, int] = {name: index for index, name in enumerate(order)}
-    columns = sorted(range(len(labels)), key=lambda index: place.get(labels[index], len(order)))
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
-    done = 0
     with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        for part in parts:
-            frame = pd.DataFrame(part)
-            if others:
-                frame = pd.concat([carried[done : done + len(frame)].reset_index(drop=True), frame], axis=1)
-            frame.columns = range(len(labels))
-            for column, dtype in frame.dtypes.items():
-                if dtype.kind not in "biuf":
-                    frame[column] = frame[column].map(escape)
-            titles = [escape(labels[column]) for column in columns] if header and not done else False
+        for index, part in enumerate(parts):
+            titles = [escape(str(name)) for name in part.columns] if header and index == 0 else False
+            part = part.set_axis(range(part.shape[1]), axis=1)
+            for place in part.select_dtypes(exclude=["number", "bool", "datetime"]):
+                cells = part[place].astype(object)
+                if MAY_BE_FORMULA.search("\0".join(["", *map(str, cells.tolist()), ""])):
+                    part[place] = cells.map(lambda cell: escape(cell) if isinstance(cell, str) else cell)
             # With CR LF as the line end, a cell that holds either is quoted.
-            frame[columns].to_csv(file, sep=separator, header=titles, index=False, lineterminator="\r\n")
-            done += len(frame)
+            part.to_csv(file, sep=separator, header=titles, index=False, lineterminator="\r\n")
 
 
-def png_names(files: Sequence[str] | None, n_rows: int) -> list[str]:
-    """The inputs' names, ending in .png, or row numbers. a.jpg beside a.png becomes a.jpg.png."""
-    if files is None:
-        return [f"{row}.png" for row in range(n_rows)]
-    for name in files:
-        if PureWindowsPath(name).root or ".." in PureWindowsPath(name).parts or not PurePosixPath(name).name:
-            raise ValueError(f"{name!r} is not a file name inside the output folder")
-    short = [name if name.lower().endswith(".png") else f"{os.path.splitext(name)[0]}.png" for name in files]
-    uses = Counter(name.casefold() for name in short)
-    names = [
-        new if new == old or uses[new.casefold()] == 1 else f"{old}.png"
-        for old, new in zip(files, short, strict=True)
-    ]
-    name, count = Counter(map(os.path.normpath, names)).most_common(1)[0]
-    if count > 1:
-        raise ValueError(f"{count} rows would be written to the one file {name!r}")
+def beside(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
+    """The input's column names, of which any that we need too gets input_ in front until it is distinct."""
+    taken = {*ours, *theirs}
+    names = []
+    for name in theirs:
+        if name in ours:
+            while name in taken:
+                name = f"input_{name}"
+            taken.add(name)
+        names.append(name)
     return names
 
 
-def write_pngs(folder: Path, names: Sequence[str], parts: Iterable[np.ndarray]) -> None:
+def picture_names(pages: Sequence[Page]) -> dict[str, int]:
+    """The files to write, with how many pages each gets.
+
+    They have the inputs' names, ending in .png; or in .tif, for pages and depths that a PNG cannot hold.
+    """
+    files: list[Page] = []
+    n_pages: list[int] = []
+    for page in pages:
+        if page.number and files and files[-1].file == page.file:
+            n_pages[-1] += 1
+        else:
+            files.append(page)
+            n_pages.append(1)
+
+    endings = [
+        ".png" if n == 1 and file.dtype in picture_files.PNG_TYPES else ".tif"
+        for file, n in zip(files, n_pages, strict=True)
+    ]
+    short = [_with_ending(_inside(file.file), ending) for file, ending in zip(files, endings, strict=True)]
+    uses = Counter(name.casefold() for name in short)
+    names = [
+        new if new == old.file or uses[new.casefold()] == 1 else old.file + ending  # a.jpg beside a.png
+        for old, new, ending in zip(files, short, endings, strict=True)
+    ]
+    [(name, count)] = Counter(map(os.path.normpath, names)).most_common(1)
+    if count > 1:
+        raise ValueError(f"{count} rows would be written to the one file {name!r}")
+    return dict(zip(names, n_pages, strict=True))
+
+
+def _inside(name: str) -> str:
+    on_windows = PureWindowsPath(name)
+    if on_windows.anchor or ".." in on_windows.parts or not PurePosixPath(name).name:
+        raise ValueError(f"{name!r} is not a file name inside the output folder")
+    return name
+
+
+def _with_ending(name: str, ending: str) -> str:
+    stem, old = os.path.splitext(name)
+    return name if old.lower().startswith(ending) else stem + ending
+
+
+def write_pictures(folder: Path, names: dict[str, int], pictures: Iterable[np.ndarray]) -> None:
+    """The pictures, into the files that `picture_names` gave."""
+    coming = iter(pictures)
     with replacing(folder, folder=True) as draft:
         for parent in {os.path.dirname(name) for name in names}:
             (draft / parent).mkdir(parents=True, exist_ok=True)
-        for name, picture in zip(names, (picture for part in parts for picture in part), strict=True):
-            write_exact(draft / name, picture)
+        for name, n_pages in names.items():
+            picture_files.write_pages(draft / name, islice(coming, n_pages))

@@ -1,197 +1,297 @@
-"""CSV and TSV files: which columns are features, and their numbers."""
+"""CSV and TSV files, as DataFrames."""
 
 import csv
+import gzip
 import re
-import unicodedata
 import warnings
-from collections.abc import Sequence
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
-from .table_layout import DOTTED_DATE, MEANT_AS_NUMBER, MISSING, NUMBER, decimal_mark, find_layout, is_number
+from ..support.files import MOST_UNPACKED_BYTES
+from ..support.marks import GAP_MARKS_AMONG_NUMBERS
+from . import table_checks, table_layout
+from .numerals import InDoubt, decimal_mark, is_number, plain_number
 
 MOST_BYTES = 2**31
-DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp))$|[a-z]Date$")
-LEAST_DATE = 10_000  # as a number, a date is a spreadsheet's count of days, 20240131, or Unix time
-TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
-FORMULA = re.compile(r"'*[=+\-@\t\r]")
+MOST_LINE_CHARACTERS = 2**24
+HEAD_ROWS, HEAD_CHARACTERS, LEAST_HEAD_ROWS, MOST_HEAD_LINES = 60, 2**15, 24, 2000
+NO_MARK = "\x01"  # as pandas' decimal mark, it leaves each column with a real one as text
+LEADING_ZERO = re.compile(r"0\d+")
+# Before 3.1, pandas' own parser drops what follows the seventeenth digit, leading zeros included.
+PANDAS_VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
+EXACT_FLOATS = {} if PANDAS_VERSION >= (3, 1) else {"float_precision": "round_trip"}
 
 
-def escape(text: str) -> str:
-    """A leading ' stops a spreadsheet from running text as a formula."""
-    return f"'{text}" if FORMULA.match(text) and not is_number(text) else text
+class StrayQuote(ValueError):
+    """A quote mark that was meant as text has swallowed the rows after it."""
 
 
-def unescape(text: str) -> str:
-    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+class TextTable:
+    """`frame` has numbers as numbers and all else as text. Its index counts rows as a spreadsheet does.
 
+    `header` and `decimal` are the user's word, if given. A row that has all the `known_names` is the header.
+    """
 
-class Table:
-    """Columns go by position. Without a header their names are 0, 1, 2, …; pandas' index has no name."""
-
-    def __init__(self, path: Path) -> None:
+    def __init__(
+        self,
+        path: Path,
+        header: bool | None = None,
+        decimal: str | None = None,
+        known_names: Collection[str] = (),
+    ) -> None:
         self.path = path
-        if path.stat().st_size > MOST_BYTES:
-            raise ValueError("it is past the limit of 2 GiB for a table; save it as .npy")
-        try:
+        with _reading():
+            _check_size(path)
             lines = self._first_lines()
-            self.layout = find_layout(lines)
-            self._padded = self.layout.separator == " " or f"{self.layout.separator} " in "".join(lines)
-            self.frame = self._read(as_text=set(range(self.layout.width)) - self.layout.numeric)
-        except UnicodeDecodeError:
-            raise ValueError('it is not UTF-8 text; save it as "CSV UTF-8"') from None
-        except csv.Error as error:
-            raise ValueError(f"it is not a table ({error})") from None
-        header = self.layout.header
-        self.frame = _without_empty_rows(self.frame)
-        self.names: dict[int, str] = {}
-        for column in self.frame:
-            name = unescape(header[column]) if header and column < len(header) else ""
-            if name or self.frame[column].notna().any():
-                if header and column >= len(header):
-                    row = self._row(self.frame[column].first_valid_index())
-                    raise ValueError(f"row {row} has more cells than the header's {len(header)}")
-                is_index = header and not self.names and not name
-                self.names[column] = name or ("" if is_index else str(len(self.names)))
-        if self.frame.empty:
-            raise ValueError("it has no rows")
+            try:
+                self._load(lines, csv.QUOTE_MINIMAL, header, decimal, known_names)
+            except StrayQuote as stray:
+                try:
+                    self._load(lines, csv.QUOTE_NONE, header, decimal, known_names)
+                except ValueError:
+                    raise stray from None
+        table_checks.refuse_totals(self.frame)
 
     def _first_lines(self) -> list[str]:
-        with self.path.open(encoding="utf-8-sig", newline="") as file:
-            lines = file.readlines(2**15)[:60]
-            return lines if len(lines) >= 24 else lines + [file.readline() for _ in range(24 - len(lines))]
+        lines: list[str] = []
+        n_rows = n_quotes = size = 0
+        with _opened(self.path) as file:
+            while len(lines) < MOST_HEAD_LINES and (line := file.readline(MOST_LINE_CHARACTERS)):
+                if len(line) == MOST_LINE_CHARACTERS:
+                    raise ValueError(f"a line is past the limit of {MOST_LINE_CHARACTERS:,} characters")
+                if '"' not in line[1:-1]:
+                    table_checks.refuse_too_wide(max(map(line.count, "\t;|,")) + 1)
+                lines.append(line)
+                size += len(line)
+                n_quotes += line.count('"')
+                ends_a_row = n_quotes % 2 == 0
+                n_rows += ends_a_row and not line.isspace()
+                enough = n_rows >= (LEAST_HEAD_ROWS if size > HEAD_CHARACTERS else HEAD_ROWS)
+                if (ends_a_row and enough) or size > MOST_LINE_CHARACTERS:
+                    break
+        return lines
 
-    def _read(self, as_text: set[int], **options: Any) -> pd.DataFrame:
-        with warnings.catch_warnings():
+    def _load(
+        self, lines: list[str], quoting: int, header: bool | None, decimal: str | None, names: Collection[str]
+    ) -> None:
+        self._quoting = quoting
+        self.separator, rows, starts = table_layout.split(lines, quoting, decimal)
+        table_checks.refuse_too_wide(max(map(len, rows), default=0))
+        self._padded = table_layout.is_padded(lines, self.separator)
+        self._refuse_swallowed_rows((cell for row in rows for cell in row), max(map(len, rows), default=0))
+        self.layout = table_layout.find_layout(rows, header, [table_checks.escape(name) for name in names])
+        self._skipped_lines = starts[self.layout.first_row]
+
+        width = self.layout.width + (self.separator == " ")  # a line may end in a space
+        head = [[row[place] for row in self.layout.rows if place < len(row)] for place in range(width)]
+        self._width = width
+        self._numeric = {place for place, cells in enumerate(head) if _may_hold_numbers(cells)}
+        self.decimal = decimal
+        with suppress(InDoubt):  # a later row may settle it
+            self.decimal = decimal or decimal_mark(
+                (c for p in self._numeric for c in head[p]), self.separator
+            )
+        marks = {cell for place in self._numeric for cell in head[place] if _is_gap(cell)}
+
+        cells = self._parse(sorted(marks | {"", "NA"}))
+        if cells.empty:
+            raise ValueError("it has no rows")
+        self._names = table_checks.column_names(cells, self.layout.header)
+        cells = self._with_hard_columns(cells, head)[list(self._names)]
+        self._cells = cells
+        self.frame = cells.set_axis(
+            list(self._names.values()) if self.layout.header else range(cells.shape[1]), axis=1
+        )
+
+    def _parse(self, gap_marks: list[str]) -> pd.DataFrame:
+        as_text = set(range(self._width)) - self._numeric
+        gaps = {place: [""] if place in as_text else gap_marks for place in range(self._width)}
+        try:
+            with self._reader(dtype=dict.fromkeys(as_text, str) or None, na_values=gaps) as reader:
+                cells = self._numbered(reader.read())
+        except pd.errors.ParserError as error:
+            if "inside string" in str(error):
+                raise StrayQuote('a quote mark (") opens a cell, and none closes it: remove it') from None
+            line = re.search(r"in line (\d+)", str(error))
+            where = f"row {int(line[1]) + self.layout.first_row}" if line else "a row"
+            raise ValueError(f"{where} has more cells than those above it") from None
+        for place in as_text:
+            distinct = cells[place].dropna().unique().tolist()
+            self._refuse_swallowed_rows(distinct, self._width)
+            if any(cell.startswith("'") for cell in distinct):
+                cells[place] = cells[place].map(table_checks.unescape, na_action="ignore")
+        return self._without_empty_rows(cells)
+
+    def _without_empty_rows(self, cells: pd.DataFrame) -> pd.DataFrame:
+        """A row of NA is a row of gaps, so only its text tells it from an empty one."""
+        suspects = set(cells.index[table_checks.empty_rows(cells)] - cells.index[0]) if len(cells) else set()
+        if not suspects:
+            return cells
+        with self._reader(dtype=str, na_values=[""], skiprows=lambda row: row not in suspects) as reader:
+            typed = reader.read().set_axis(cells.index[sorted(suspects)])
+        return cells.drop(index=typed.index[table_checks.empty_rows(typed)])
+
+    def _with_hard_columns(self, cells: pd.DataFrame, head: list[list[str]]) -> pd.DataFrame:
+        """Look again at the columns that pandas could not parse, or may have cut leading zeros from."""
+        places = [place for place in self._numeric if place in self._names]
+        unparsed = [place for place in places if cells[place].dtype.kind not in "iuf"]
+        padded = [
+            place for place in places if place not in unparsed and _may_be_padded(head[place], cells[place])
+        ]
+        if not unparsed and not padded:
+            return cells
+        texts = pd.concat(self._texts(sorted(unparsed + padded), cells.index))
+        distinct = {place: texts[place].unique().tolist() for place in texts}
+        numeric = [
+            p
+            for p in unparsed
+            if table_layout.mostly_numbers([c.strip() for c in distinct[p][:2000]] + head[p])
+        ]
+        self.decimal = self.decimal or decimal_mark(
+            (c.strip() for p in numeric for c in distinct[p]), self.separator
+        )
+
+        changed = {}
+        for place, typed in distinct.items():
+            self._refuse_swallowed_rows(typed, self._width)
+            has_zeros = any(LEADING_ZERO.fullmatch(cell.strip()) for cell in typed)
+            if has_zeros or place in set(unparsed) - set(numeric):
+                changed[place] = (
+                    texts[place].where(texts[place] != "").map(table_checks.unescape, na_action="ignore")
+                )
+                self._numeric.remove(place)
+            elif place in numeric:
+                changed[place] = texts[place].map({cell: _value(cell, self.decimal or ".") for cell in typed})
+        return pd.concat({place: changed.get(place, cells[place]) for place in cells}, axis=1)
+
+    def _refuse_swallowed_rows(self, cells: Iterable[str], width: int) -> None:
+        for cell in cells:
+            if "\n" in cell and self._quoting != csv.QUOTE_NONE and self.separator != " ":
+                pieces = re.split(f"[\n{self.separator}]", cell)
+                whole_rows = cell.count(self.separator) >= max(1, width - 1) * cell.strip("\n").count("\n")
+                if whole_rows and len(pieces) > width and any(map(is_number, pieces)):
+                    raise StrayQuote(
+                        f'a stray quote mark (") before {cell[:30]!r} joins several rows: remove it'
+                    )
+
+    @contextmanager
+    def _reader(self, **options: Any) -> Iterator[Any]:
+        with _opened(self.path) as file, warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such columns are read again, as text
-            return pd.read_csv(
-                self.path,
-                sep=self.layout.separator,
-                decimal=self.layout.decimal or ".",
-                encoding="utf-8-sig",
-                names=range(self.layout.width),
-                dtype=dict.fromkeys(as_text, str) or None,
-                skiprows=self.layout.skipped,
-                skipinitialspace=self._padded,  # slower
+            for _ in range(self._skipped_lines):
+                file.readline()
+            yield pd.read_csv(
+                file,
+                sep=self.separator,
+                decimal=self.decimal or NO_MARK,
+                quoting=self._quoting,
+                names=range(self._width),
+                index_col=False,
+                skipinitialspace=self._padded,
                 skip_blank_lines=False,  # so that rows keep their numbers
                 keep_default_na=False,
-                na_values=[""],
+                iterator=True,
+                **EXACT_FLOATS,
                 **options,
             )
 
-    def _row(self, index: int) -> int:
-        """As a spreadsheet numbers it."""
-        return index + self.layout.skipped + 1
+    def _numbered(self, cells: pd.DataFrame) -> pd.DataFrame:
+        cells.index += self.layout.first_row + 1
+        return cells
 
-    def find(self, names: Sequence[str]) -> list[int]:
-        """The columns of these names, in any letter case."""
-        exact: dict[str, list[int]] = {}
-        folded: dict[str, list[int]] = {}
-        for column, name in self.names.items():
-            exact.setdefault(name, []).append(column)
-            folded.setdefault(_fold(name), []).append(column)
-        columns: dict[int, str] = {}
-        for name in names:
-            matches = exact.get(name) or folded.get(_fold(name), [])
-            if len(matches) > 1:
-                raise ValueError(f"more than one column is named {name!r}")
-            if not matches or columns.setdefault(matches[0], name) != name:
-                raise ValueError(f"column {name!r} is missing")
-        return list(columns)
+    def _parts(self, reader: Any) -> Iterator[pd.DataFrame]:
+        with suppress(StopIteration):
+            while True:
+                yield self._numbered(reader.get_chunk(part_rows(self._width)))
 
-    def named_columns(self) -> list[int]:
-        """All but pandas' index."""
-        return [
-            column for column, name in self.names.items() if not re.fullmatch(r"(Unnamed: 0[.\d]*)?", name)
-        ]
+    def _texts(self, places: list[int], rows: pd.Index) -> Iterator[pd.DataFrame]:
+        # pandas refuses `usecols` for a part in which no row is as long as the header.
+        with self._reader(dtype=dict.fromkeys(places, object), na_filter=False) as reader:
+            for part in self._parts(reader):
+                first, last = rows.searchsorted([part.index[0], part.index[-1] + 1]) if len(part) else (0, 0)
+                if last > first:
+                    yield part.loc[rows[first:last], places].fillna("")
 
-    def numeric_columns(self, ignore: Sequence[str] = ()) -> list[int]:
-        """The columns in which at least half of the filled cells are meant as numbers."""
-        ignored = self.find(ignore)
-        columns = [column for column in self.named_columns() if column not in ignored]
-        parsed, filled = self._parsed(), set(self.frame.iloc[0].dropna().index)
+    def description(self) -> str:
+        """How the file was read."""
+        separator = {"\t": "tabs", " ": "spaces"}.get(self.separator, repr(self.separator))
+        header = f"row {self.layout.first_row}" if self.layout.header else "none"
+        return f"Header: {header}. Separated by {separator}. Decimal mark: {self.decimal or '.'!r}"
 
-        def holds_numbers(column: int) -> bool:
-            if column in parsed and DATE_NAME.search(self.names[column]):
-                return bool(self.frame[column].min() < LEAST_DATE)
-            if column in parsed:
-                return column in filled or bool(self.frame[column].notna().any())
-            cells = [
-                str(cell).strip() for cell in self.frame[column].dropna()[:: len(self.frame) // 2000 + 1]
-            ]
-            cells = [cell for cell in cells if cell.casefold() not in MISSING]
-            numbers = [
-                cell for cell in cells if MEANT_AS_NUMBER.fullmatch(cell) and not DOTTED_DATE.match(cell)
-            ]
-            return 2 * len(numbers) >= len(cells) > 0
-
-        return [column for column in columns if holds_numbers(column)]
-
-    def numbers(self, columns: list[int]) -> np.ndarray:
-        """These columns' values. A cell that is no finite number is an error."""
-        cells, parsed = self.frame[columns], self._parsed()
-        unparsed = self.text([column for column in columns if column not in parsed])
-        texts = {column: [cell.strip() for cell in text] for column, text in unparsed.items()}
-        decimal = self.layout.decimal or decimal_mark(list(texts.values()), self.layout.separator) or "."
-        if texts:
-            cells = cells.copy()
-        for column, text in texts.items():
-            cells[column] = [_to_number(cell, decimal) for cell in text]
-        values = cells.to_numpy()
-        if values.dtype.kind == "f" and not np.isfinite(values).all():
-            row, place = np.argwhere(~np.isfinite(values))[0]
-            cell = self.text([columns[place]]).iloc[row, 0]
-            where = f"row {self._row(self.frame.index[row])}, column {self.names[columns[place]]!r}"
-            fault = f"holds {cell!r}, which is not a plain number" if cell else "is empty"
-            raise ValueError(f"{where} {fault}; mend the cell, or fit with the column in --ignore")
-        self._refuse_totals(values)
-        return values
-
-    def _refuse_totals(self, values: np.ndarray) -> None:
-        """As a row, a line of totals would pass for the oddest of all."""
-        last = values[-1]
-        labelled = any(isinstance(cell, str) and TOTAL.fullmatch(cell) for cell in self.frame.iloc[-1, :3])
-        if len(values) > 3 and (labelled or np.count_nonzero(last[:8]) > 1):
-            sums = np.isclose(values[:-1, :8].sum(axis=0), last[:8], rtol=1e-6, atol=0)
-            if sums.any() if labelled else sums.all() and np.allclose(values[:-1].sum(axis=0), last, atol=0):
-                raise ValueError(
-                    f"row {self._row(self.frame.index[-1])} holds the columns' totals: remove it"
-                )
-
-    def text(self, columns: list[int]) -> pd.DataFrame:
-        """These columns as they were typed."""
-        text = self.frame[columns]
-        if self.layout.numeric.intersection(columns):  # as a number, 007 has lost its zeros
-            text = self._read(set(columns), usecols=columns).loc[self.frame.index, columns]
-        return text.fillna("")
-
-    def carried(self, features: list[int]) -> pd.DataFrame:
-        """The other columns, as text, with the decimal point that our CSV files have."""
-        text = self.text(sorted(set(self.names) - set(features))).map(unescape)
-        for column in self.layout.numeric.intersection(text if self.layout.decimal == "," else ()):
-            text[column] = text[column].str.replace(
-                r"^([+-]?\d*),(\d+(?:[eE][+-]?\d+)?)$", r"\1.\2", regex=True
-            )
-        return text.rename(columns=self.names).reset_index(drop=True)
-
-    def _parsed(self) -> set[int]:
-        return {column for column, dtype in self.frame.dtypes.items() if dtype.kind in "iuf"}
+    def as_typed(self, columns: list[int]) -> Iterator[pd.DataFrame]:
+        """These columns of `frame`, a part at a time, as they were typed but with decimal points."""
+        places = [self._cells.columns[column] for column in columns]
+        parsed = [place for place in places if place in self._numeric]
+        if not parsed:
+            yield from in_parts(self._cells[places])
+            return
+        for texts in self._texts(parsed, self._cells.index):
+            if self.decimal == ",":
+                texts = texts.map(lambda cell: plain_number(cell.strip(), ",") or cell)
+            others = self._cells.loc[texts.index, [place for place in places if place not in parsed]]
+            yield pd.concat([texts, others], axis=1)[places]
 
 
-def _to_number(cell: str, decimal: str) -> float:
-    if not NUMBER[decimal].fullmatch(cell):
-        return np.nan
-    return float(re.sub(rf"[^\d{decimal}eE+\-]", "", cell.replace("−", "-")).replace(",", "."))
+def part_rows(width: int) -> int:
+    """How many rows are handled as text at a time."""
+    return max(1, 2**20 // max(width, 16))
 
 
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).strip().casefold()
+def in_parts(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """A frame's rows, a part at a time."""
+    step = part_rows(frame.shape[1])
+    return (frame.iloc[start : start + step] for start in range(0, len(frame), step))
 
 
-def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    suspects = frame[frame.iloc[:, -1].isna()]
-    blank = suspects.iloc[:, 1:].isna().all(axis=1) & (suspects[0].fillna("").astype(str).str.strip() == "")
-    return frame.drop(index=suspects.index[blank]) if blank.any() else frame
+def _is_gap(cell: str) -> bool:
+    return cell.strip().casefold() in GAP_MARKS_AMONG_NUMBERS
+
+
+def _may_hold_numbers(cells: list[str]) -> bool:
+    return any(map(is_number, cells)) or all(map(_is_gap, cells))
+
+
+def _may_be_padded(head: list[str], numbers: pd.Series) -> bool:
+    """Codes with leading zeros are all of one length, which the smallest of them would fall short of."""
+    if any(LEADING_ZERO.fullmatch(cell) for cell in head):
+        return True
+    lengths = {len(cell) if cell.isdecimal() else 0 for cell in head if not _is_gap(cell)}
+    return len(lengths) == 1 and max(lengths) > 1 and 0 <= numbers.min() < 10 ** (max(lengths) - 1)
+
+
+def _value(cell: str, decimal: str) -> float | str:
+    number = plain_number(cell.strip(), decimal)
+    return float(number) if number else np.nan if _is_gap(cell) else cell
+
+
+def _opened(path: Path) -> IO[str]:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", encoding="utf-8-sig")
+
+
+def _check_size(path: Path) -> None:
+    if path.stat().st_size > MOST_BYTES:
+        raise ValueError("it is past the limit of 2 GiB for a table; save it as .npy")
+    if path.suffix.lower() == ".gz":
+        with gzip.open(path) as file:
+            if file.seek(MOST_UNPACKED_BYTES + 1) > MOST_UNPACKED_BYTES:  # unpacks, and keeps nothing
+                raise ValueError("it unpacks past the limit of 1 GiB; gunzip it first")
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    usual_limit = csv.field_size_limit(MOST_LINE_CHARACTERS)
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise ValueError('it is not UTF-8 text; save it as "CSV UTF-8"') from None
+    except (csv.Error, gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"it is not a table, or a damaged one ({error})") from None
+    finally:
+        csv.field_size_limit(usual_limit)

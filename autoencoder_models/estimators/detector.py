@@ -1,45 +1,100 @@
-"""Odd rows."""
+"""Outliers."""
 
-from typing import Any
+import copy
+import math
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from sklearn.base import OutlierMixin, clone
 from sklearn.utils.metaestimators import available_if
 
-from ..scaled import ScaledModel
-from ..support import checks
-from ..support.rows import LazyRows, Rows, chunks, map_rows, sample
-from .base import AutoencoderEstimator, OnEpoch
-from .scaling import CENTRED
+from ..fitted.model import Calibration
+from ..fitted.network import FittedNetwork
+from ..fitted.thresholds import checked_contamination, threshold_for
+from ..multinoise import MultiNoiseAutoencoder
+from ..schema.base import Data, Schema
+from ..schema.scaling import CENTRED, scaler_for
+from ..schema.statistics import Statistics
+from ..schema.table import TableSchema
+from ..support.rows import LazyRows, Rows, sample
+from . import defaults
+from .base import AutoencoderEstimator, Columns, Input, RandomState
+from .defaults import Settings
+from .run import OnEpoch
 
-ROUNDS = 10  # times that the rows to train on are chosen anew
+NOISE = 0.6  # deviations, at the middle level
+PIXELS_PER_NOISE, MOST_PIXEL_FACTOR = 200, 2  # neighbouring pixels average noise away, so they get more
+CODE, LAYER, WIDE_LAYER = 64, 128, 256
+BASE_RATE = 0.006
+STEPS, MOST_EPOCHS = 1000, 100
+BATCH_SIZES, BATCHES_AN_EPOCH = (128, 1024), 400
+LEFT_OUT = 0.2  # of the rows, the worst, unless they are known to be clean
+ROUNDS = 10  # times that those are chosen anew
 FOLDS = 5
-THRESHOLD_ROWS = 10_000
+ROWS_ABOVE_THRESHOLD = 10  # for a sound one
+AUTO_SHARE = 0.05  # to reckon with where the share of outliers is not given
 
 
 class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
-    """Stands where IsolationForest stands. A row is odd if, with noise added, it cannot be restored.
+    """Stands where IsolationForest stands. A row is an outlier if a denoiser would move it far.
 
-    By default the training rows may hold outliers, so the worst are left out of training. `novelty=True` is
-    for rows known to be clean. docs/models.md explains each setting.
+    A parameter left at None is chosen from the data.
+
+    Parameters
+    ----------
+    contamination : "auto" or float, default="auto"
+        The share of the training rows to flag. "auto" flags those whose error stands far above the rest.
+    novelty : bool, default=False
+        Whether the training rows are known to be clean. If not, the worst are left out of training.
+    noise : "auto", float or sequence of float, default="auto"
+        The middle one of the levels of noise that it trains on, in the data's units.
+    n_components, hidden_sizes, scaling, output, epochs, batch_size, learning_rate : optional
+        As for `AutoencoderTransformer`.
+    ignore, numbers, categories : sequence of str or int, optional
+        Columns to carry, to learn as numbers, and to learn as categories, whatever they look like.
+    precision : {"float32", "bfloat16"}, default="float32"
+    verbose : bool, default=False
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    offset_ : float
+        Minus the threshold. It can be set.
+    n_components_, noise_, hidden_sizes_, scaling_, output_, epochs_, batch_size_, learning_rate_
+        The values in use.
+    costs_, schema_, model_, scaler_
+        As for `AutoencoderTransformer`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from autoencoder_models import AutoencoderDetector
+    >>> X = load_wine().data
+    >>> X[7, 0] = 99
+    >>> int(AutoencoderDetector().fit(X).score_samples(X).argmin())
+    7
     """
 
     def __init__(
         self,
-        contamination: float = 0.1,
+        contamination: float | str = "auto",
         *,
         novelty: bool = False,
         n_components: int | None = None,
-        noise: float | str = "auto",
-        hidden_sizes: tuple[int, ...] | None = None,
+        noise: float | Sequence[float] | str = "auto",
+        hidden_sizes: Sequence[int] | None = None,
         scaling: str | None = None,
         output: str | None = None,
         epochs: int | None = None,
         batch_size: int | None = None,
         learning_rate: float | None = None,
+        ignore: Columns = None,
+        numbers: Columns = None,
+        categories: Columns = None,
         precision: str = "float32",
         verbose: bool = False,
-        random_state: Any = None,
+        random_state: RandomState = None,
     ) -> None:
         self.contamination = contamination
         self.novelty = novelty
@@ -51,101 +106,196 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
         self.epochs = epochs
         self.batch_size = batch_size
         self.learning_rate = learning_rate
+        self.ignore = ignore
+        self.numbers = numbers
+        self.categories = categories
         self.precision = precision
         self.verbose = verbose
         self.random_state = random_state
 
-    def score_samples(self, X: Any) -> np.ndarray:
-        """Minus each row's error: higher is more normal."""
-        model, X = self._checked(X)
-        return -model.errors(X)
+    @property
+    def offset_(self) -> float:
+        """Minus the threshold: `decision_function` is `score_samples` minus this."""
+        threshold = self.fitted_.calibration.threshold
+        if threshold is None:
+            raise ValueError("this detector's training has not finished, so it has no threshold yet")
+        return -threshold
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Below 0 for outliers."""
+    @offset_.setter
+    def offset_(self, offset: float) -> None:
+        self.fitted_.calibration.threshold = -float(offset)
+
+    def score_samples(self, X: Input) -> np.ndarray:
+        """Minus each row's error: higher is more normal. A gap adds nothing to it.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        scores : array of shape (n_rows,)
+        """
+        _, rows = self._read(X)
+        return -self.fitted_.compute("error", rows)
+
+    def decision_function(self, X: Input) -> np.ndarray:
+        """The scores, shifted so that an outlier's is below 0.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        scores : array of shape (n_rows,)
+        """
         return self.score_samples(X) - self.offset_
 
-    def predict(self, X: Any) -> np.ndarray:
-        """−1 for outliers, 1 for the rest."""
+    def predict(self, X: Input) -> np.ndarray:
+        """Which rows are outliers.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        flags : array of shape (n_rows,)
+            −1 for an outlier, and 1 for the rest.
+        """
         return np.where(self.decision_function(X) < 0, -1, 1)
 
     @available_if(lambda self: not self.novelty)
-    def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
+    def fit_predict(self, X: Input, y: object = None) -> np.ndarray:
+        """`fit`, then `predict`, on the same rows. Not with `novelty=True`, whose rows have no outliers.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+        y : ignored
+
+        Returns
+        -------
+        flags : array of shape (n_rows,)
+        """
         return self.fit(X).predict(X)
 
-    def column_shares(self, X: Any) -> np.ndarray:
-        """Each column's share of a row's error, without noise. A row of shares sums to 1."""
-        model, X = self._checked(X)
+    def reconstruct(self, X: Input) -> Data:
+        """The rows, moved towards what is normal.
 
-        def shares(chunk: slice) -> np.ndarray:
-            errors = model.column_errors(X[chunk]) + np.finfo(float).tiny
-            return errors / errors.sum(axis=1, keepdims=True)
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
 
-        return map_rows(shares, chunks(*X.shape), 1)
+        Returns
+        -------
+        rows : array or DataFrame, like X
+        """
+        return self._rebuilt(X)
 
-    def start(self, X: Rows, pictures: bool | None = None) -> None:
-        contamination = checks.positive("contamination", self.contamination, most=0.5)
-        # Leaving out more rows than are flagged keeps the threshold among rows that were not learned.
-        self.left_out_ = 0.0 if self.novelty else float(np.clip(1.25 * contamination, 0.2, 0.5))
-        columns, seed = self._look_at(X, pictures)
-        self._choose_scaling(columns, bounded=False)
-        self._choose("n_components", 64)
-        self._choose("hidden_sizes", [128 if X.shape[1] <= 256 else 256])
-        self._choose("learning_rate", float(0.003 * np.sqrt(min(256 / X.shape[1], 1))))
-        n_rows = self._n_kept(len(X))
-        steps = 2000 if self.novelty else 1000
-        self._choose_length(n_rows, max(1, min(128, n_rows // 2)), steps, most_epochs=steps // 2)
+    def column_shares(self, X: Input) -> np.ndarray | pd.DataFrame:
+        """Each column's share of a row's error.
 
-        # A floor from the range keeps a long-tailed column from drowning the others.
-        low, high = np.quantile(columns.sample.astype(float), [0.01, 0.99], axis=0)
-        scaler = columns.scaler(self.scaling_, least=(high - low) / 4)
-        deviation = (
-            scaler.scale if self.scaling_ in CENTRED else np.maximum(columns.deviation, scaler.scale / 4)
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        shares : array or DataFrame, like X
+            A row of them sums to 1. A carried column's is 0.
+        """
+        data, rows = self._read(X)
+        errors = self.fitted_.compute("column_errors", rows) + np.finfo(float).tiny
+        errors /= errors.sum(axis=1, keepdims=True)
+        if not isinstance(self.schema_, TableSchema):
+            return errors.reshape(data.shape)
+        shares = np.zeros(data.shape)
+        shares[:, self.schema_.places_in(data)] = errors
+        return pd.DataFrame(shares, data.index, data.columns) if isinstance(data, pd.DataFrame) else shares
+
+    # The plan
+
+    def _plan(self, schema: Schema, rows: Rows, statistics: Statistics, seed: int, validates: bool) -> None:
+        contamination = checked_contamination(self.contamination)
+        like_pixels = self._like_pixels(schema)
+        scaling, output = defaults.scaling_and_output(
+            self.scaling, self.output, statistics, like_pixels, False
         )
-        if columns.like_pixels:  # neighbouring pixels average noise away
-            deviation = deviation * np.clip(np.sqrt(X.shape[1] / 200), 1, 2)
-        self._choose_noise(auto=(0.6 if self.novelty else 0.8) * deviation)
-        self._build(n_rows, scaler, seed)
-        # From a silent output, the first rows left out are those far from the mean.
-        self._set_weights(**{f"w{2 * len(self.model_.layer_sizes)}": 0})
-        # Probes stronger than the training noise carry a row out of any small cluster that was learned.
-        self.model_.metadata["probe_strength"] = 1 if self.novelty else 2
+        # A floor from the range keeps a long-tailed column from drowning the others.
+        low, high = np.quantile(statistics.filled_sample, [0.01, 0.99], axis=0)
+        scaler = scaler_for(scaling, statistics, schema.n_numbers, least=(high - low) / 4)
+        deviation = scaler.scale if scaling in CENTRED else np.maximum(statistics.deviation, scaler.scale / 4)
+        for_pixels = np.clip(math.sqrt(schema.width / PIXELS_PER_NOISE), 1, MOST_PIXEL_FACTOR)
 
-    def train(self, X: Rows, more_epochs: int | None = None, on_epoch: OnEpoch | None = None) -> None:
-        self._train_in_rounds(X, more_epochs, on_epoch)
-        rows = sample(X, self.model_.seed)
-        errors = self._unseen_errors(rows) if self.novelty else ScaledModel(self.model_).errors(rows)
-        self.offset_ = -float(np.quantile(errors, 1 - self.contamination))
-        self.model_.metadata["threshold"] = -self.offset_
-        self.finished_ = True
+        width = schema.n_numbers + sum(schema.category_sizes)
+        self.settings_ = Settings(
+            n_components=self._whole("n_components", CODE),
+            hidden_sizes=self._hidden_sizes([LAYER if width <= defaults.WIDE_ROW else WIDE_LAYER]),
+            scaling=scaling,
+            output=output,
+            noise=self._noise(schema, auto=(NOISE * deviation * (for_pixels if like_pixels else 1)).tolist()),
+            learning_rate=self._learning_rate(BASE_RATE * math.sqrt(min(defaults.WIDE_ROW / width, 1))),
+            dtype="float32" if rows.dtype == np.float32 else "float64",
+        )
+        n_rows = self._n_kept(len(rows))
+        batch_size = min(int(np.clip(n_rows // BATCHES_AN_EPOCH, *BATCH_SIZES)), max(1, n_rows // 2))
+        self.run_ = self._planned_run(seed, n_rows, batch_size, STEPS, MOST_EPOCHS)
 
-    def _train_in_rounds(self, X: Rows, more_epochs: int | None, on_epoch: OnEpoch | None) -> None:
-        model, n_kept = ScaledModel(self.model_), self._n_kept(len(X))
-        self._plan(n_kept, more_epochs)
-        while left := self.epochs_ - len(self.costs_):
-            kept = X
-            if n_kept < len(X):
-                errors = [model.column_errors(X[chunk]).sum(axis=1) for chunk in chunks(*X.shape)]
-                kept = LazyRows(X, chosen=np.sort(np.argsort(np.concatenate(errors))[:n_kept]))
-            epochs = min(left, -(-self.epochs_ // ROUNDS))
-            self.model_.fit(
-                model.inputs(kept), epochs, self.batch_size_, on_epoch=lambda _, c: self._record(c, on_epoch)
-            )
+        network = MultiNoiseAutoencoder(
+            schema.width,
+            [*self.hidden_sizes_, self.n_components_],
+            schema.category_sizes,
+            statistics.has_gaps,
+            output=output,
+            noise=self._scaled_noise(schema, scaler),
+            **self._network_options(n_rows),
+        )
+        network.scaler = scaler
+        # From a silent last layer, the first rows left out are those far from the mean.
+        network.set_weights({f"w{2 * network.depth}": 0})
+        self.fitted_ = FittedNetwork(
+            network, schema, Calibration(contamination=contamination, limits_inputs=True)
+        )
 
     def _n_kept(self, n_rows: int) -> int:
-        return n_rows - int(self.left_out_ * n_rows)
+        if self.novelty:
+            return n_rows
+        # Leaving out more rows than are flagged keeps the threshold among rows that were not learned.
+        flagged = 0.0 if isinstance(self.contamination, str) else self.contamination
+        return n_rows - int(np.clip(1.25 * flagged, LEFT_OUT, 0.5) * n_rows)
 
-    def _unseen_errors(self, X: np.ndarray) -> np.ndarray:
-        """Errors of rows under twins that did not train on them, as a learned row's own is far too low."""
-        if len(X) < 2:
+    # The training
+
+    def _train(self, rows: Rows, on_epoch: OnEpoch) -> None:
+        self._train_in_rounds(rows, on_epoch)
+        some = sample(rows, self.run_.seed)
+        errors = self._unseen_errors(some) if self.novelty else self.fitted_.compute("error", some)
+        self.offset_ = -threshold_for(errors, self.contamination)
+
+    def _train_in_rounds(self, rows: Rows, on_epoch: OnEpoch) -> None:
+        run, scaled = self.run_, self.fitted_.training_rows(rows)
+        n_kept = self._n_kept(len(rows))
+        if n_kept == len(rows):
+            run.train(self.model_, scaled, on_epoch)
+        while run.epochs_left > 0:
+            kept = np.sort(np.argsort(self.fitted_.compute("error", rows), kind="stable")[:n_kept])
+            run.train(self.model_, LazyRows(scaled, chosen=kept), on_epoch, math.ceil(run.epochs / ROUNDS))
+
+    def _unseen_errors(self, rows: np.ndarray) -> np.ndarray:
+        """Errors of rows under twins that did not train on them, as a learned row's own is too low."""
+        if len(rows) < 2:
             raise ValueError("novelty=True needs at least 2 rows to set a threshold, but got 1 sample")
+        share = AUTO_SHARE if isinstance(self.contamination, str) else self.contamination
         errors: list[float] = []
-        order = np.random.default_rng(self.model_.seed).permutation(len(X))
-        for unseen in np.array_split(order, min(FOLDS, len(X))):
-            twin, others = clone(self).set_params(verbose=False), np.delete(X, unseen, axis=0)
-            twin.start(others)
+        order = np.random.default_rng(self.run_.seed).permutation(len(rows))
+        for unseen in np.array_split(order, min(FOLDS, len(rows))):
+            twin, others = clone(self), np.delete(rows, unseen, axis=0)
+            twin.plan(copy.copy(self.schema_), others)
             with twin.model_:
-                twin._train_in_rounds(others, None, None)
-                errors.extend(ScaledModel(twin.model_).errors(X[unseen]))
-            if len(errors) * self.contamination >= 10:
+                twin._train_in_rounds(others, lambda: None)
+                errors.extend(twin.fitted_.compute("error", rows[unseen]))
+            if len(errors) * share >= ROWS_ABOVE_THRESHOLD:
                 break
         return np.array(errors)

@@ -1,20 +1,75 @@
-"""PCA, and the hold-out."""
+"""PCA and Wiener's filter: what a network starts from, and what a report compares it with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..support.rows import LazyRows, Rows
+EXACT_COLUMNS = 1024  # up to here, the whole covariance is quicker than a random sketch
+FAINTEST_NOISE = 1e-4  # in scaled units. It keeps the arithmetic sound where a column has none
 
 
-def principal_axes(X: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """PCA's mean, and its axes as `count` rows. Those past the data's own size are zero."""
-    from sklearn.utils.extmath import randomized_svd
+@dataclass
+class LinearMap:
+    """rows → mean + (rows − mean) · encoder · decoder"""
 
-    mean = X.mean(axis=0)
-    axes = randomized_svd(X - mean, min(count, *X.shape), random_state=0)[2]
-    return mean, np.pad(axes, [(0, count - len(axes)), (0, 0)])
+    mean: np.ndarray
+    encoder: np.ndarray  # (columns, codes)
+    decoder: np.ndarray  # (codes, columns)
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        """The rows, rebuilt. A gap counts as the mean."""
+        return self.mean + np.nan_to_num(rows - self.mean) @ self.encoder @ self.decoder
 
 
-def hold_out(X: Rows, count: int, seed: int) -> tuple[LazyRows, LazyRows]:
-    """The other rows, and `count` random ones."""
-    order = np.random.default_rng([seed, len(X)]).permutation(len(X))
-    return LazyRows(X, chosen=np.sort(order[count:])), LazyRows(X, chosen=np.sort(order[:count]))
+def one_hot(rows: np.ndarray, category_sizes: Sequence[int]) -> np.ndarray:
+    """The rows with a column for each label, as a network's wide rows are; but a gap stays NaN."""
+    n_numbers = rows.shape[1] - len(category_sizes)
+    blocks = [rows[:, :n_numbers]]
+    for labels, size in zip(rows[:, n_numbers:].T[..., np.newaxis], category_sizes, strict=True):
+        blocks.append(np.where(np.isnan(labels), labels, labels == np.arange(size)))
+    return np.hstack(blocks) if category_sizes else rows
+
+
+def principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean; `count` axes, as rows; and the variance along each. Any past the data's size are zero."""
+    known = ~np.isnan(rows)
+    mean = np.sum(rows, axis=0, dtype=np.float64, where=known) / np.maximum(known.sum(axis=0), 1)
+    centred = np.where(known, rows - mean, 0)
+    n_axes = min(count, *rows.shape)
+    if rows.shape[1] <= EXACT_COLUMNS:
+        squares, columns = np.linalg.eigh(centred.T @ centred)
+        squares, axes = squares[::-1][:n_axes].clip(0), columns.T[::-1][:n_axes]
+    else:
+        from sklearn.utils.extmath import randomized_svd
+
+        _, singular_values, axes = randomized_svd(centred, n_axes, random_state=0)
+        squares = singular_values**2
+    # An axis could point either way, and rounding must not choose.
+    axes = axes * np.where(axes @ np.sqrt(np.arange(1, rows.shape[1] + 1)) < 0, -1, 1)[:, np.newaxis]
+    missing = count - n_axes
+    return mean, np.pad(axes, [(0, missing), (0, 0)]), np.pad(squares / len(rows), (0, missing))
+
+
+def pca(rows: np.ndarray, count: int) -> LinearMap:
+    """The linear map through `count` numbers that loses least of these rows."""
+    mean, axes, _ = principal_axes(rows, count)
+    return LinearMap(mean, axes.T, axes)
+
+
+def pca_size(rows: np.ndarray, share: float) -> int:
+    """The fewest axes that hold more than this share of the variance."""
+    _, _, variances = principal_axes(rows, min(rows.shape))
+    return min(int(np.searchsorted(variances.cumsum(), share * variances.sum(), "right")) + 1, len(variances))
+
+
+def wiener(rows: np.ndarray, noise: np.ndarray, count: int, noisy: bool = False) -> LinearMap:
+    """The linear map through `count` numbers that best removes this noise. `noisy` rows have it already."""
+    noise = np.maximum(noise, FAINTEST_NOISE)
+    # In units of the noise, it keeps signal / (signal + 1) of what lies along each axis.
+    mean, axes, variances = principal_axes(rows / noise, count)
+    signal = np.maximum(variances - 1, 0) if noisy else variances
+    gain = (signal / (signal + 1))[:, np.newaxis]
+    # Codes keep the size that they have in the rows' own units.
+    size = np.linalg.norm(axes * noise, axis=1, keepdims=True).clip(FAINTEST_NOISE)
+    return LinearMap(mean * noise, (axes / noise * size).T, gain * axes * noise / size)

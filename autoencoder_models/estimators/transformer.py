@@ -1,36 +1,101 @@
 """Fewer dimensions, or less noise."""
 
-from typing import Any
+from collections.abc import Sequence
+from numbers import Integral, Real
 
 import numpy as np
-import tensorflow.compat.v1 as tf
+import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import logit
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_array
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
-from ..scaled import ScaledModel
+from ..core.activations import silu
+from ..fitted.model import Calibration
+from ..fitted.network import FittedNetwork
+from ..fitted.thresholds import threshold_for
+from ..mixed import MixedAutoencoder
+from ..preprocessing import Scaler
+from ..schema.base import Data, Schema
+from ..schema.scaling import scaler_for
+from ..schema.statistics import Statistics
+from ..schema.table import TableSchema
+from ..stacked import StackedAutoencoder
 from ..support import checks
 from ..support.rows import Rows, chunks, sample
-from .base import AutoencoderEstimator, OnEpoch
-from .linear import hold_out, principal_axes
+from . import defaults, linear
+from .base import AutoencoderEstimator, Columns, Input, RandomState
+from .defaults import Settings
+from .run import BestWeights, OnEpoch
+from .validation import Validation
 
-MOST_HELD_OUT = 2000
+MOST_VALIDATION_ROWS = 2000
+LEAST_THRESHOLD_ROWS = 50
+FOLDS = 10
+SCORED_VALUES = 2**22
+SLOPE = 4  # undoes that of a sigmoid at its middle, and roughly that of a softmax
+LEAST_CHANCE = 0.002
+BEND = 3
 
 
 class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, AutoencoderEstimator):
     """Stands where PCA stands. It starts as PCA, and its layers learn what a linear map misses.
 
-    With `noise`, the deviation of Gaussian noise in the data's own units, it is a denoiser: fit it on clean
-    rows, and `reconstruct` noisy ones. docs/models.md lists each setting and how its default is chosen.
+    With `noise` it is a denoiser, which starts as the best linear filter: `reconstruct` cleans rows.
+    A parameter left at None is chosen from the data.
+
+    Parameters
+    ----------
+    n_components : int or float, optional
+        The numbers in a code. A share such as 0.95 takes the size at which PCA keeps that much variance.
+    noise : float, sequence of float or "auto", default=0
+        The deviation of the Gaussian noise to remove, in the data's units: one, or one for each column.
+    noisy : bool, default=False
+        Whether the training rows have that noise themselves. By default they are clean examples.
+    hidden_sizes : sequence of int, optional
+        The layers before the code. The decoder mirrors them.
+    scaling : {"standard", "minmax", "shared", "range", "none"}, optional
+        The first two scale each column by itself, and the next two all columns alike, as for pixels.
+    output : {"linear", "sigmoid"}, optional
+    epochs, batch_size : int, optional
+    learning_rate : float, optional
+    early_stopping : bool, optional
+        Keep the weights that do best on the validation rows. On unless `epochs` is given.
+    validation_fraction : float, default=0.15
+        The share of rows to hold out for that, 2,000 at most. A denoiser always holds them out.
+    ignore, numbers, categories : sequence of str or int, optional
+        Columns to carry, to learn as numbers, and to learn as categories, whatever they look like.
+    precision : {"float32", "bfloat16"}, default="float32"
+    verbose : bool, default=False
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    n_components_, noise_, hidden_sizes_, scaling_, output_, epochs_, batch_size_, learning_rate_
+        The values in use.
+    costs_ : list of float
+        A row's mean cost in each epoch.
+    schema_ : Schema
+        What each column was taken for.
+    model_, scaler_
+        The network, and the scaler that takes rows to its units.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from autoencoder_models import AutoencoderTransformer
+    >>> AutoencoderTransformer(3, epochs=5).fit_transform(load_wine().data).shape
+    (178, 3)
     """
 
     def __init__(
         self,
-        n_components: int | None = None,
+        n_components: int | float | None = None,
         *,
-        noise: float | str = 0.0,
-        hidden_sizes: tuple[int, ...] | None = None,
+        noise: float | Sequence[float] | str = 0.0,
+        noisy: bool = False,
+        hidden_sizes: Sequence[int] | None = None,
         scaling: str | None = None,
         output: str | None = None,
         epochs: int | None = None,
@@ -38,12 +103,16 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         learning_rate: float | None = None,
         early_stopping: bool | None = None,
         validation_fraction: float = 0.15,
+        ignore: Columns = None,
+        numbers: Columns = None,
+        categories: Columns = None,
         precision: str = "float32",
         verbose: bool = False,
-        random_state: Any = None,
+        random_state: RandomState = None,
     ) -> None:
         self.n_components = n_components
         self.noise = noise
+        self.noisy = noisy
         self.hidden_sizes = hidden_sizes
         self.scaling = scaling
         self.output = output
@@ -52,135 +121,255 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         self.learning_rate = learning_rate
         self.early_stopping = early_stopping
         self.validation_fraction = validation_fraction
+        self.ignore = ignore
+        self.numbers = numbers
+        self.categories = categories
         self.precision = precision
         self.verbose = verbose
         self.random_state = random_state
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Rows to codes."""
-        model, X = self._checked(X)
-        return model.encode(X)
+    def transform(self, X: Input) -> np.ndarray:
+        """Rows to codes.
 
-    def inverse_transform(self, X: Any) -> np.ndarray:
-        """Codes to rows."""
-        check_is_fitted(self, "model_")
-        return ScaledModel(self.model_).decode(check_array(X), self.dtype_)
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
 
-    def reconstruct(self, X: Any) -> np.ndarray:
-        """Rows to codes and back: for a denoiser, clean copies."""
-        model, X = self._checked(X)
-        return model.reconstruct(X, self.dtype_)
+        Returns
+        -------
+        codes : float32 array of shape (n_rows, n_components_)
+        """
+        _, rows = self._read(X)
+        return self.fitted_.compute("codes", rows)
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """Minus a row's mean squared error, in the data's units. A denoiser first adds its noise to X."""
-        model, X = self._checked(X)
+    def inverse_transform(self, X: ArrayLike | pd.DataFrame) -> np.ndarray | pd.DataFrame:
+        """Codes to rows.
+
+        Parameters
+        ----------
+        X : array or DataFrame of shape (n_rows, n_components_)
+
+        Returns
+        -------
+        rows : array or DataFrame
+            A DataFrame of the learned columns if X is one, or if there are categories. A code holds
+            nothing of the carried columns: an array has NaN for them.
+        """
+        check_is_fitted(self)
+        rows = self.fitted_.decode(check_array(X)).astype(self.settings_.dtype, copy=False)
+        schema = self.schema_
+        if not isinstance(schema, TableSchema):
+            return rows
+        if isinstance(X, pd.DataFrame) and schema.named:
+            return schema.frame(rows).set_axis(X.index)
+        if schema.category_sizes:
+            return schema.frame(rows)
+        return (
+            rows if schema.named else schema.restored(rows, np.full((len(rows), self.n_features_in_), np.nan))
+        )
+
+    def reconstruct(self, X: Input) -> Data:
+        """Rows to codes and back; or, for a denoiser, clean copies. Gaps get values.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        rows : array or DataFrame, like X
+        """
+        return self._rebuilt(X)
+
+    def score(self, X: Input, y: object = None) -> float:
+        """Minus a row's mean squared error, in the data's units. A denoiser first adds its noise to X.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+        y : ignored
+
+        Returns
+        -------
+        score : float
+            A wrong category counts 1, and a gap 0.
+        """
+        _, rows = self._read(X)
+        n_numbers = self.schema_.n_numbers
+        noise = self.scaler_.scale * self.model_.training_scale
         rng, total = np.random.default_rng(0), 0.0
-        for chunk in chunks(len(X), X.shape[1], values=2**22):
-            rebuilt = self.model_.reconstruct(model.noisy_inputs(X[chunk], rng))
-            total += np.square(model.scaler.inverse_transform(rebuilt) - X[chunk]).sum()
-        return -float(total) / len(X)
+        for chunk in chunks(len(rows), rows.shape[1], SCORED_VALUES):
+            clean = rows[chunk].astype(np.float64)
+            given = clean + noise * rng.standard_normal(clean.shape) if noise.any() else clean
+            missed = self.fitted_.compute("reconstruction", given, chunk.start) - clean
+            total += np.nansum(missed[:, :n_numbers] ** 2) + np.sum(np.abs(missed[:, n_numbers:]) > 0)
+        return -float(total) / len(rows)
 
-    def start(self, X: Rows, pictures: bool | None = None) -> None:
-        columns, seed = self._look_at(X, pictures)
-        width = X.shape[1]
-        self.dtype_ = "float32" if columns.sample.dtype == np.float32 else "float64"
-        spread = columns.high.max() - columns.low.min() if columns.like_pixels else columns.deviation
-        self._choose_noise(auto=0.3 * spread)
-        denoises = bool(np.any(self.noise_))
-        pictures_to_clean = denoises and columns.low.min() >= 0
-        self._choose_scaling(columns, columns.like_pixels and (columns.saturated or pictures_to_clean))
+    # The plan
 
-        self._choose("n_components", min(width, 128 if denoises else int(np.clip(width // 4, 2, 32))))
-        first = int(np.clip(2 ** np.ceil(np.log2(4 * width)), 64, 512))
-        self._choose("hidden_sizes", [first, first // 2] if self.n_components_ <= first // 8 else [first])
+    def _plan(self, schema: Schema, rows: Rows, statistics: Statistics, seed: int, validates: bool) -> None:
+        like_pixels = self._like_pixels(schema)
+        noise = self._noise(schema, auto=defaults.auto_noise(statistics, like_pixels))
+        denoises = bool(np.any(np.broadcast_to(noise, schema.width)[: schema.n_numbers]))
+        if self.noisy and (isinstance(self.noise, str) or not denoises):
+            raise ValueError(
+                "to learn from noisy rows, state the deviation of their noise, with noise or --noise"
+            )
+        bounded = (
+            like_pixels and not self.noisy and defaults.suits_a_sigmoid(statistics, float(np.max(noise)))
+        )
+        scaling, output = defaults.scaling_and_output(
+            self.scaling, self.output, statistics, like_pixels, bounded
+        )
+        scaler = scaler_for(scaling, statistics, schema.n_numbers, least=np.asarray(noise))
 
-        stops = self.epochs is None if self.early_stopping is None else bool(self.early_stopping)
+        width = schema.n_numbers + sum(schema.category_sizes)
+        stops_early = self.epochs is None if self.early_stopping is None else bool(self.early_stopping)
+        n_validation = self._validation_rows(len(rows), stops_early, always=denoises or validates)
+        n_rows = len(rows) - n_validation
+        most_epochs = defaults.most_epochs(width, denoises)
+        self.run_ = self._planned_run(seed, n_rows, defaults.batch_size(n_rows), defaults.STEPS, most_epochs)
+        self.run_.n_validation = n_validation
+        self.run_.early_stopping = stops_early and n_validation > 0
+
+        n_codes = self._code_size(schema, statistics, scaler, denoises)
+        self.settings_ = Settings(
+            n_components=n_codes,
+            hidden_sizes=self._hidden_sizes(defaults.hidden_sizes(width, n_codes)),
+            scaling=scaling,
+            output=output,
+            noise=noise,
+            learning_rate=self._learning_rate(
+                defaults.learning_rate(self.batch_size_, width, output, denoises)
+            ),
+            dtype="float32" if rows.dtype == np.float32 else "float64",
+        )
+        network = self._network(schema, scaler, statistics.has_gaps, n_rows)
+        trust = [0.0] * schema.width if denoises else None
+        self.fitted_ = FittedNetwork(network, schema, Calibration(trust=trust, limits_inputs=denoises))
+        self._start_linear(self.run_.split(rows)[0])
+        if denoises and not network.bounded:
+            self._bend_the_layers()
+
+    def _validation_rows(self, n_rows: int, stops_early: bool, always: bool) -> int:
         share = checks.positive("validation_fraction", self.validation_fraction, most=0.5)
-        self.n_held_out_ = min(int(share * len(X)), MOST_HELD_OUT) if stops else 0
-        self.early_stopping_ = self.n_held_out_ > 0
-        self.held_out_errors_: list[float] = []
-        n_rows = len(X) - self.n_held_out_
-        most_epochs = 40 if width >= 256 and not denoises else 200  # wide layers soon learn rows by heart
-        self._choose_length(n_rows, int(np.clip(n_rows // 16, 16, 256)), 3200, most_epochs)
-        # Small batches and wide rows both call for smaller steps.
-        rate, wide = (0.004, 784) if self.output_ == "sigmoid" else (0.003, 64)
-        self._choose("learning_rate", rate * (min(self.batch_size_ / 256, 1) * min(wide / width, 1)) ** 0.5)
+        count = min(int(share * n_rows), MOST_VALIDATION_ROWS)
+        if always:
+            return min(max(count, 1), n_rows // 2)
+        return count if stops_early else 0
 
-        scaler = columns.scaler(self.scaling_, least=np.asarray(self.noise_))
-        self._build(n_rows, scaler, seed, transfer_function=tf.nn.silu, shortcut=True)
-        # PCA that has seen the held-out rows is harder to beat on them: a safe bias where they are few.
-        self._start_as_pca(hold_out(X, self.n_held_out_, seed)[0] if self.n_held_out_ >= 100 else X)
+    def _code_size(self, schema: Schema, statistics: Statistics, scaler: Scaler, denoises: bool) -> int:
+        given = self.n_components
+        if isinstance(given, Real) and not isinstance(given, Integral) and 0 < float(given) < 1:
+            wide = linear.one_hot(scaler.transform(statistics.sample), schema.category_sizes)
+            return linear.pca_size(wide, float(given))
+        n_columns = schema.n_numbers + sum(schema.category_sizes) if denoises else schema.width
+        return self._whole("n_components", defaults.code_size(n_columns, denoises))
 
-    def _start_as_pca(self, X: Rows) -> None:
-        """Put the principal axes in the shortcut, and silence the layers at the code and the output."""
-        rows = self.scaler_.transform(sample(X, self.model_.seed))
-        mean, axes = principal_axes(rows, self.n_components_)  # axes: (n_components, width)
-        depth, bounded = len(self.model_.layer_sizes), self.model_.bounded
-        starts = {
-            "b1": -mean @ self.model_.getWeights(),  # as if the input were centred
-            "shortcut_in": axes.T,
-            "shortcut_out": 4 * axes if bounded else axes,  # the sigmoid's slope is 1/4
-        }
-        starts |= {f"w{depth}": 0, f"b{depth}": -mean @ axes.T, f"w{2 * depth}": 0}
-        starts[f"b{2 * depth}"] = logit(mean.clip(0.002, 0.998)) if bounded else mean
-        self._set_weights(**starts)
+    def _network(self, schema: Schema, scaler: Scaler, gaps: bool, n_rows: int) -> StackedAutoencoder:
+        sizes = [*self.hidden_sizes_, self.n_components_]
+        options = self._network_options(n_rows)
+        options |= {"transfer_function": silu, "shortcut": True, "output": self.output_}
+        options["noise"] = self._scaled_noise(schema, scaler)
+        network = (
+            MixedAutoencoder(schema.width, sizes, schema.category_sizes, gaps, self.noisy, **options)
+            if gaps or schema.category_sizes or self.noisy
+            else StackedAutoencoder(schema.width, sizes, **options)
+        )
+        network.scaler = scaler
+        return network
 
-    def train(self, X: Rows, more_epochs: int | None = None, on_epoch: OnEpoch | None = None) -> None:
-        model, train, is_new = ScaledModel(self.model_), X, not self.costs_
-        self.early_stopping_ = self.early_stopping_ and more_epochs is None
-        if self.early_stopping_:
-            train, held_out = hold_out(X, min(self.n_held_out_, len(X) // 2), self.model_.seed)
-            watcher = BestWeights(self, held_out[:])
+    def _wide_sample(self, rows: Rows) -> np.ndarray:
+        scaled = self.fitted_.training_rows(sample(rows, self.run_.seed))[:]
+        return linear.one_hot(scaled, self.schema_.category_sizes)
 
-        def after_epoch(_: int, cost: float) -> bool:
-            stop = self.early_stopping_ and watcher.has_waited(max(10, self.epochs_ // 2))
-            self._record(cost, on_epoch)
-            return stop
+    def linear_map(self, rows: Rows, count: int | None = None) -> linear.LinearMap:
+        """In scaled units: these rows' PCA or best linear filter, at the code's size or `count`."""
+        wide, count = self._wide_sample(rows), count or self.n_components_
+        noise = np.broadcast_to(self.model_.training_scale, self.schema_.width)
+        if not noise.any():
+            return linear.pca(wide, count)
+        n_numbers = self.schema_.n_numbers
+        wide_noise = np.pad(noise[:n_numbers], (0, wide.shape[1] - n_numbers))
+        return linear.wiener(wide, wide_noise, count, self.noisy)
+
+    def _start_linear(self, rows: Rows) -> None:
+        """Put the linear map in the shortcut, and silence the layers at the code and at the output."""
+        start = self.linear_map(rows)
+        is_number = np.arange(len(start.mean)) < self.schema_.n_numbers
+        chance = start.mean.clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
+        bias = np.where(is_number, logit(chance) if self.model_.bounded else start.mean, np.log(chance))
+        slope = np.where(is_number & (not self.model_.bounded), 1, SLOPE)
+        depth = len(self.hidden_sizes_) + 1
+        starts = {"b1": -start.mean @ self.model_.getWeights()}  # as if the input were centred
+        starts |= {"shortcut_in": start.encoder, f"w{depth}": 0, f"b{depth}": -start.mean @ start.encoder}
+        starts |= {"shortcut_out": slope * start.decoder, f"w{2 * depth}": 0, f"b{2 * depth}": bias}
+        self.model_.set_weights(starts)
+
+    def _bend_the_layers(self) -> None:
+        """Small weights leave SiLU nearly straight, and a straight layer cannot beat the linear start."""
+        weights, rng = self.model_.weight_values(), np.random.default_rng(self.run_.seed)
+        for layer in (1, len(self.hidden_sizes_) + 2) if self.hidden_sizes_ else ():
+            bias = BEND * weights[f"b{layer}"] + rng.standard_normal(len(weights[f"b{layer}"]))
+            self.model_.set_weights({f"w{layer}": BEND * weights[f"w{layer}"], f"b{layer}": bias})
+
+    # The training
+
+    def _train(self, rows: Rows, on_epoch: OnEpoch) -> None:
+        run, network = self.run_, self.model_
+        training, held_out = run.split(rows)
+        if len(held_out) == 0:
+            run.train(network, self.fitted_.training_rows(training), on_epoch)
+            return
+        validation = Validation(self.fitted_, held_out)
+        best = BestWeights(network, validation.model_errors(), run.epochs)
+        starts_linear = not run.costs
+
+        def after_epoch() -> bool:
+            errors = validation.model_errors()
+            run.validation_errors.append(float(errors.mean()))
+            has_waited = run.early_stopping and best.has_waited_enough(errors)
+            on_epoch()
+            return has_waited
 
         try:
-            if left := self._plan(len(train), more_epochs):
-                self.model_.fit(model.inputs(train), left, self.batch_size_, on_epoch=after_epoch)
+            run.train(network, self.fitted_.training_rows(training), after_epoch)
         finally:  # an interrupted run keeps its best weights too
-            if self.early_stopping_:
-                self._set_weights(**watcher.weights)
-        if self.early_stopping_ and is_new and watcher.least == watcher.at_start.mean():
-            self._start_as_pca(X)  # nothing beat PCA, so give it every row
-        self.finished_ = True
+            if run.early_stopping:
+                network.set_weights(best.weights)
+            if validation.denoises and not network.diverged:
+                self.fitted_.calibration.trust = validation.trust(validation.answer()).tolist()
+                self.fitted_.forget_graphs()
+
+        self.fitted_.calibration.threshold = threshold_for(self._unseen_errors(rows, validation), "auto")
+        is_exactly_pca = not (validation.denoises or network.bounded or isinstance(network, MixedAutoencoder))
+        unbeaten = run.early_stopping and not best.beat_the_start
+        run.stayed_linear = unbeaten and (starts_linear and is_exactly_pca or run.stayed_linear)
+        if run.stayed_linear:
+            self._start_linear(rows)  # nothing beat PCA, so give it every row
+
+    def _unseen_errors(self, rows: Rows, validation: Validation) -> np.ndarray:
+        """Errors like those of new rows. If few were held out, PCA's by cross-validation stand in."""
+        errors = self.fitted_.compute("error", self.run_.split(rows)[1])
+        if len(errors) >= LEAST_THRESHOLD_ROWS:
+            return errors
+        wide = self._wide_sample(rows)
+        folds = np.arange(len(wide)) % FOLDS
+        n_axes = min(self.n_components_, wide.shape[1] - 1)  # with all of them, PCA has no error to go by
+        linear_errors = np.empty(len(wide))
+        for fold in np.unique(folds):
+            unseen = wide[folds == fold]
+            rebuilt = linear.pca(wide[folds != fold], n_axes)(unseen)
+            linear_errors[folds == fold] = np.nansum(np.square(rebuilt - unseen), axis=1)
+        # The network's own errors give the size, if they are the larger or are many enough to tell.
+        ratio = np.median(errors) / (np.median(linear_errors) or 1)
+        return linear_errors * (ratio if len(errors) >= FOLDS else max(ratio, 1))
 
     @property
     def _n_features_out(self) -> int:
         return self.n_components_
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
-
-
-class BestWeights:
-    """Remembers the weights with the least error on held-out rows. Those at the start count too."""
-
-    def __init__(self, owner: AutoencoderTransformer, held_out: np.ndarray) -> None:
-        self.model, self.errors = owner.model_, owner.held_out_errors_
-        self.clean = owner.scaler_.transform(held_out)
-        self.given = ScaledModel(self.model).noisy_inputs(held_out, np.random.default_rng(0))
-        self.at_start = self._row_errors()
-        self._remember(self.at_start.mean())
-
-    def has_waited(self, patience: int) -> bool:
-        """Call after each epoch. True once that many have passed without a better one."""
-        errors = self._row_errors()
-        self.errors.append(float(errors.mean()))
-        self.waited += 1
-        # Among many epochs, one will beat the start on a few rows by luck: ask for more than luck gives.
-        gains = self.at_start - errors
-        if errors.mean() < self.least and gains.mean() > 1.5 * gains.std() / np.sqrt(len(gains)):
-            self._remember(errors.mean())
-        return self.waited >= patience
-
-    def _remember(self, error: float) -> None:
-        self.least, self.weights = error, self.model.sess.run(self.model.weights)
-        self.waited: int = 0
-
-    def _row_errors(self) -> np.ndarray:
-        return np.square(self.model.reconstruct(self.given) - self.clean, dtype=np.float64).sum(axis=1)

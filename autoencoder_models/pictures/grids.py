@@ -1,10 +1,13 @@
 """Many tiles as one picture."""
 
+import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from ..support.files import replacing
 from .writers import to_bytes
 
 TILES_PER_COLUMN = 10
@@ -14,7 +17,7 @@ GAP = 14
 def merge(tiles: np.ndarray | Sequence[np.ndarray]) -> Image.Image:
     """An RGBA picture, filled down the columns as in the first post."""
     height, width = tiles[0].shape[:2]
-    n_columns, n_rows = -(-len(tiles) // TILES_PER_COLUMN), min(len(tiles), TILES_PER_COLUMN)
+    n_columns, n_rows = math.ceil(len(tiles) / TILES_PER_COLUMN), min(len(tiles), TILES_PER_COLUMN)
     merged = Image.new("RGBA", (n_columns * width, n_rows * height))
     for index, tile in enumerate(tiles):
         column, row = divmod(index, TILES_PER_COLUMN)
@@ -23,7 +26,14 @@ def merge(tiles: np.ndarray | Sequence[np.ndarray]) -> Image.Image:
 
 
 def side_by_side(left: Image.Image, right: Image.Image) -> Image.Image:
+    """Two pictures of one height, with a white gap between them."""
     both = Image.new("RGBA", (left.width + GAP + right.width, left.height), "white")
     both.paste(left, (0, 0))
     both.paste(right, (left.width + GAP, 0))
     return both
+
+
+def save(picture: Image.Image, path: Path) -> None:
+    """Write the picture whole, or leave what was there."""
+    with replacing(path) as draft:
+        picture.save(draft)

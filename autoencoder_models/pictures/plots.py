@@ -1,23 +1,34 @@
 """Figures. They are made without pyplot, so they need no display and leave its state alone."""
 
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..support.files import replacing
 from .writers import to_bytes
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_PANELS = 8
+MOST_COLOURS = 10
+HISTOGRAM_BINS = 50
+LONGEST_NAME = 30
+DOTS_AREA, DOT_SIZES = 8000, (3, 20)  # square points: of all dots together, and the bounds on each
+
 
 def cost_curve(curves: Mapping[str, Sequence[float]], first_epoch: int = 1) -> Figure:
     """A panel for each named curve."""
     figure = Figure(figsize=(5.5 * len(curves), 3.6), layout="constrained")
-    for axes, (name, costs) in zip(
-        figure.subplots(1, len(curves), squeeze=False)[0], curves.items(), strict=True
-    ):
+    [panels] = figure.subplots(1, len(curves), squeeze=False)
+    for axes, (name, costs) in zip(panels, curves.items(), strict=True):
         axes.plot(np.arange(len(costs)) + first_epoch, costs, marker="." if len(costs) <= 50 else "")
         axes.set(xlabel="epoch", ylabel=name)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -44,7 +55,8 @@ def filters(w1: np.ndarray, picture_shape: tuple[int, ...], most: int = 200, per
 def picture_rows(rows: Mapping[str, np.ndarray], titles: Sequence[str] = ()) -> Figure:
     """Each named stack of pictures in a row of its own, in the first one's shades, with column titles."""
     first = next(iter(rows.values()))
-    n_columns, black = len(first), min(0.0, float(first.min()))
+    n_columns = len(first)
+    black = min(0.0, float(first.min()))
     span = float(first.max()) - black or 1
     size = (1.1 * n_columns + 0.4, 1.15 * len(rows) + 0.4 * bool(titles))
     figure = Figure(figsize=size, layout="constrained")
@@ -52,42 +64,85 @@ def picture_rows(rows: Mapping[str, np.ndarray], titles: Sequence[str] = ()) -> 
     for row, (name, pictures) in zip(grid, rows.items(), strict=True):
         row[0].set_ylabel(name, fontsize=9)
         for axes, picture in zip(row, pictures, strict=True):
-            axes.imshow(
-                to_bytes((picture - black) / span), cmap="gray", vmin=0, vmax=255, interpolation="nearest"
-            )
+            shades = to_bytes(np.nan_to_num((picture - black) / span))
+            axes.imshow(shades, cmap="gray", vmin=0, vmax=255, interpolation="nearest")
     for axes, title in zip(grid[0], titles, strict=False):
         axes.set_title(_printable(title), fontsize=7, parse_math=False)
     return figure
 
 
-def before_and_after(
-    before: np.ndarray, after: Mapping[str, np.ndarray], names: Sequence[str] | None
-) -> Figure:
-    """For up to eight columns, each value against what became of it. On the diagonal nothing was lost."""
-    columns = np.unique(np.linspace(0, before.shape[1] - 1, 8).round().astype(int))
-    per_row = min(4, len(columns))
-    n_rows = -(-len(columns) // per_row)
-    figure = Figure(figsize=(max(5, 2.8 * per_row), 2.7 * n_rows + 0.6), layout="constrained")
+def before_and_after(before: np.ndarray, after: Mapping[str, np.ndarray], names: Sequence[str]) -> Figure:
+    """For a few columns, each value against what became of it. On the diagonal nothing was lost."""
+    columns = np.unique(np.linspace(0, before.shape[1] - 1, MOST_PANELS).round().astype(int))
+    per_row = min(MOST_PANELS // 2, len(columns))
+    n_rows = math.ceil(len(columns) / per_row)
+    figure = Figure(figsize=(max(6, 2.8 * per_row), 2.7 * n_rows + 0.6), layout="constrained")
     for place, column in enumerate(columns, start=1):
         axes = figure.add_subplot(n_rows, per_row, place)
-        ends = [before[:, column].min(), before[:, column].max()]
+        ends = [np.fmin.reduce(before[:, column]), np.fmax.reduce(before[:, column])]
         axes.plot(ends, ends, color="grey", linewidth=1)
         for rank, (label, rows) in enumerate(after.items()):
-            axes.scatter(
-                before[:, column], rows[:, column], s=10, alpha=0.6, label=label, zorder=3 - rank % 2
-            )
-        axes.set_title(_printable(names[column])[:30] if names else f"column {column}", parse_math=False)
+            axes.scatter(before[:, column], rows[:, column], s=10, alpha=0.6, label=label, zorder=9 - rank)
+        axes.set_title(_printable(names[column]), parse_math=False)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(after))
     figure.supxlabel("original")
     figure.supylabel("rebuilt")
     return figure
 
 
+def error_histogram(errors: np.ndarray, threshold: float) -> Figure:
+    """How many rows have each error, on both sides of the threshold. Both axes are logarithmic."""
+    least = np.min(errors, initial=threshold or 1, where=errors > 0)
+    edges = np.geomspace(least / 1.1, max(errors.max(), threshold, least) * 1.1, HISTOGRAM_BINS)
+    shown = errors.clip(min=least)
+    figure = Figure(figsize=(6.5, 3.8), layout="constrained")
+    axes = figure.subplots()
+    sides = [shown[errors <= threshold], shown[errors > threshold]]
+    labels = [f"{len(sides[0]):,} normal", f"{len(sides[1]):,} flagged"]
+    axes.hist(sides, edges.tolist(), stacked=True, log=True, color=["tab:blue", "tab:red"], label=labels)
+    axes.axvline(max(threshold, least), color="black", linestyle="--", label=f"threshold {threshold:.3g}")
+    axes.set(xscale="log", xlabel="a row's error", ylabel="rows")
+    axes.legend()
+    return figure
+
+
+def code_map(points: np.ndarray, axis_names: Sequence[str], labels: "pd.Series | None") -> Figure:
+    """The rows as points in a plane, coloured by their labels: in shades if these are many numbers."""
+    figure = Figure(figsize=(7, 5.2), layout="constrained")
+    axes = figure.subplots()
+    axes.set(xlabel=axis_names[0], ylabel=axis_names[1])
+    size = np.clip(DOTS_AREA / len(points), *DOT_SIZES)
+
+    def draw(chosen: np.ndarray | slice, colour: np.ndarray | str | None = None) -> PathCollection:
+        return axes.scatter(points[chosen, 0], points[chosen, 1], s=size, c=colour, linewidths=0)
+
+    if labels is None:
+        draw(slice(None))
+    elif labels.dtype.kind in "iuf" and labels.nunique() > MOST_COLOURS:
+        dots = draw(slice(None), labels.to_numpy(float, na_value=np.nan))
+        figure.colorbar(dots).set_label(_printable(str(labels.name)), parse_math=False)
+    else:
+        commonest = sorted(labels.value_counts().index[:MOST_COLOURS], key=str)
+        others = ~labels.isin(commonest).to_numpy()
+        groups = {"other, or none": draw(others, "silver")} if others.any() else {}
+        for label in commonest:
+            groups[f"{label:g}" if isinstance(label, float) else str(label)] = draw(
+                labels.isin([label]).to_numpy()
+            )
+        # The names are set afterwards, as matplotlib would drop one that starts with _, and typeset a $.
+        legend = figure.legend(groups.values(), ["?"] * len(groups), title="?", loc="outside right upper")
+        for text, name in zip([legend.get_title(), *legend.get_texts()], [labels.name, *groups], strict=True):
+            text.set(text=_printable(str(name)), parse_math=False)
+    return figure
+
+
 def save(figure: Figure, path: Path) -> None:
+    """Write the figure whole, or leave what was there."""
     with replacing(path) as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
         figure.savefig(draft)
 
 
 def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+    lines = text.encode(errors="replace").decode().splitlines()
+    return "\n".join(line[:LONGEST_NAME] for line in lines[:2])

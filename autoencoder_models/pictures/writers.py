@@ -14,6 +14,7 @@ def to_bytes(picture: np.ndarray) -> np.ndarray:
 
 
 def write_exact(path: Path, picture: np.ndarray) -> None:
+    """Each pixel at its nearest byte, with no stretch."""
     Image.fromarray(to_bytes(picture)).save(path, "PNG")
 
 
@@ -27,6 +28,7 @@ def write_like_scipy(path: Path, picture: np.ndarray) -> None:
 
 
 def write_with_matplotlib(path: Path, picture: np.ndarray) -> None:
+    """In grey, with axes."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(4, 4))

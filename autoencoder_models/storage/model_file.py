@@ -5,7 +5,7 @@ import json
 import os
 import zipfile
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
@@ -22,6 +22,17 @@ def write(path: PathLike, contents: Contents) -> None:
     text = to_json(header)
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, header=text, **contents.arrays)  # type: ignore[arg-type]
+
+
+def refuse_to_replace_other(path: PathLike) -> None:
+    """A command may replace a model file, but nothing else of the user's."""
+    if not os.path.isfile(path) or os.path.getsize(path) == 0:
+        return
+    if zipfile.is_zipfile(path):
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            if "header.npy" in archive.namelist():
+                return
+    raise ValueError(f"{path} exists and is not a model file: choose another output, such as model.npz")
 
 
 def to_json(header: Json) -> str:

@@ -1,0 +1,73 @@
+"""How the source is laid out."""
+
+import ast
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "autoencoder_models"
+MODULES = {".".join(path.relative_to(PACKAGE).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
+NETWORKS = ["agn", "tied", "plain", "masking", "variational", "stacked", "mixed", "multinoise"]
+NETWORKS += ["imputing", "convolutional"]
+BELOW_NETWORKS = ["support", "preprocessing", "storage", "core"]
+MAY_IMPORT = {
+    "support": [],
+    "preprocessing": ["support"],
+    "storage": ["support"],
+    "data": ["support"],
+    "pictures": ["support"],
+    "schema": ["support", "preprocessing", "storage"],
+    "core": ["support", "preprocessing", "storage"],
+    **dict.fromkeys(NETWORKS, ["support", "core", *NETWORKS]),
+    "fitted": [*BELOW_NETWORKS, *NETWORKS, "schema"],
+    "estimators": [*BELOW_NETWORKS, *NETWORKS, "schema", "fitted"],
+    "serving": [*BELOW_NETWORKS, "schema", "fitted"],
+    "loading": [*BELOW_NETWORKS, "estimators"],
+    "commands": [*BELOW_NETWORKS, "schema", "fitted", "estimators", "serving", "loading", "data", "pictures"],
+}
+
+
+def imports(module):
+    """The package's own modules that this one imports, anywhere in it."""
+    found = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            parts = module.split(".")[: -node.level] + (node.module.split(".") if node.module else [])
+            found |= {".".join(parts), *(".".join([*parts, alias.name]) for alias in node.names)}
+    return found & set(MODULES)
+
+
+def test_imports_run_one_way():
+    graph = {module: imports(module) for module in MODULES}
+    assert sum(map(len, graph.values())) > 100
+    TopologicalSorter(graph).prepare()  # raises on a cycle
+    for module, imported in graph.items():
+        own = module.split(".")[0]
+        assert {other.split(".")[0] for other in imported} <= {own, *MAY_IMPORT.get(own, [])}, module
+
+
+def test_the_layers_of_data_need_no_tensorflow():
+    light = [module for module in MODULES if module.startswith(("schema", "data", "storage", "pictures"))]
+    program = "import sys; sys.modules['tensorflow'] = None\n"
+    program += "".join(f"import autoencoder_models.{module}\n" for module in light)
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_everything_public_has_a_docstring():
+    bare = []
+    for path in [*MODULES.values(), *ROOT.glob("scripts/*.py")]:
+        tree = ast.parse(path.read_text("utf-8"))
+        methods = [inner for node in tree.body if isinstance(node, ast.ClassDef) for inner in node.body]
+        for node in [*tree.body, *methods]:
+            is_public = isinstance(node, ast.FunctionDef | ast.ClassDef) and not node.name.startswith("_")
+            if is_public and "setter" not in ast.unparse(node.decorator_list) and not ast.get_docstring(node):
+                bare.append(f"{path.name}: {node.name}")
+    assert bare == []
+
+
+def test_each_package_is_in_the_wheel():
+    listed = (ROOT / "setup.cfg").read_text().split()
+    folders = [f"autoencoder_models.{path.parent.name}" for path in PACKAGE.glob("*/__init__.py")]
+    assert folders and set(folders) <= set(listed)
