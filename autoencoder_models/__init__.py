@@ -12,6 +12,7 @@ _MODULE_OF = {
     "StackedAutoencoder": "stacked",
     "AutoencoderTransformer": "estimators.transformer",
     "AutoencoderDetector": "estimators.detector",
+    "AutoencoderImputer": "estimators.imputer",
     "load_model": "loading",
     "read_data_sets": "data.mnist",
     "standard_scale": "preprocessing",

@@ -20,10 +20,12 @@ NETWORKS = {
     "StackedAutoencoder": "stacked",
     "MixedAutoencoder": "mixed",
     "MultiNoiseAutoencoder": "multinoise",
+    "ImputingAutoencoder": "imputing",
 }
 ESTIMATORS = {
     "AutoencoderTransformer": "estimators.transformer",
     "AutoencoderDetector": "estimators.detector",
+    "AutoencoderImputer": "estimators.imputer",
 }
 
 

@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from .core.cells import Cells, Rebuilt, refilled
+from .core.cells import CellModel, Cells, Rebuilt, refilled
 from .core.graph import Equations, Weights
 from .core.noise import Noise, recorrupted
 from .stacked import StackedAutoencoder
-from .support.rows import Rows, float32_with_gaps
 
 
-class MixedAutoencoder(StackedAutoencoder):
-    """Takes rows as `Cells` describes them, and gives wide rows. A gap adds nothing to the cost.
+class MixedAutoencoder(CellModel, StackedAutoencoder):
+    """A gap adds nothing to its cost, and a category has a softmax.
 
     category_sizes: how many labels each of the last columns has.
     gaps: whether the training rows have any.
@@ -43,7 +42,7 @@ class MixedAutoencoder(StackedAutoencoder):
         return self.cells.width, self.cells.width
 
     def restore(self, wide: tf.Tensor, known: tf.Tensor | None, weights: Weights) -> Rebuilt:
-        """Code and reconstruction of wide rows. `known` has a 0 for each gap, or is None if there is none."""
+        """Code and reconstruction of wide rows, whose gaps are filled from its own answers."""
 
         def rebuild(rows: tf.Tensor) -> Rebuilt:
             code, out = self._through(rows, weights)
@@ -75,12 +74,6 @@ class MixedAutoencoder(StackedAutoencoder):
         code, out = self._through(given, weights)
         costs = cells.costs(out, target)
         return code, cells.activated(out), tf.reduce_sum(costs * cells.known(x) if self.gaps else costs)
-
-    def input_values(self, rows: Rows, chunk: slice) -> np.ndarray:
-        """These rows as float32, with their gaps."""
-        return float32_with_gaps(rows, chunk)
-
-    training_values = input_values
 
     def arguments(self) -> dict[str, object]:
         """What a model file needs to make this model again."""

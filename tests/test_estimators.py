@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from autoencoder_models import AutoencoderDetector, AutoencoderTransformer, load_model
+from autoencoder_models import AutoencoderDetector, AutoencoderImputer, AutoencoderTransformer, load_model
 from autoencoder_models.schema import deciding
 from autoencoder_models.schema.base import Overrides
 
@@ -32,8 +32,12 @@ def error(X, rebuilt, scale=1):
 
 @pytest.mark.parametrize(
     "estimator",
-    [AutoencoderTransformer(epochs=2, hidden_sizes=(4,)), AutoencoderDetector(epochs=2, hidden_sizes=(4,))],
-    ids=["transformer", "detector"],
+    [
+        AutoencoderTransformer(epochs=2, hidden_sizes=(4,)),
+        AutoencoderDetector(epochs=2, hidden_sizes=(4,)),
+        AutoencoderImputer(epochs=2),
+    ],
+    ids=["transformer", "detector", "imputer"],
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_scikit_learns_own_checks(estimator):

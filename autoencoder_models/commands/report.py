@@ -8,19 +8,21 @@ from matplotlib.figure import Figure
 from ..estimators import linear
 from ..estimators.base import AutoencoderEstimator
 from ..estimators.detector import AutoencoderDetector
+from ..estimators.imputer import AutoencoderImputer
 from ..estimators.run import TrainingRun
 from ..estimators.transformer import AutoencoderTransformer
 from ..estimators.validation import Validation
 from ..pictures import plots
 from ..schema.pictures import PictureSchema
 from ..support.rows import LazyRows, Rows, sample
-from .reading import Source, labels_in
+from .reading import MOST_NAMES_SHOWN, Source, labels_in
 from .terminal import say
 from .training import Run
 
 PICTURES_DRAWN, ROWS_DRAWN, ROWS_MAPPED = 10, 300, 5000
 ROWS_SCORED = 100_000
 FILTER_AXES = 1024
+LONGEST_NAME = 40
 
 
 def report(estimator: AutoencoderEstimator, source: Source, paths: dict[str, Path]) -> None:
@@ -29,6 +31,8 @@ def report(estimator: AutoencoderEstimator, source: Source, paths: dict[str, Pat
     training, held_out = estimator.run_.split(source.rows)
     if isinstance(estimator, AutoencoderDetector):
         _detector(estimator, source.rows, paths["errors"])
+    elif isinstance(estimator, AutoencoderImputer):
+        _imputer(estimator, len(held_out))
     elif isinstance(estimator, AutoencoderTransformer) and len(held_out):
         validation = Validation(estimator.fitted_, held_out)
         if validation.denoises:
@@ -121,3 +125,17 @@ def _detector(detector: AutoencoderDetector, rows: Rows, path: Path) -> None:
     flagged = errors > threshold
     say(f"The threshold is an error of {threshold:.4g}, and the median row has {np.median(errors):.4g}:")
     say(f"  {flagged.sum():,} of {len(errors):,} training rows ({flagged.mean():.1%}) are outliers")
+
+
+def _imputer(imputer: AutoencoderImputer, n_held_out: int) -> None:
+    schema, errors = imputer.schema_, np.array(imputer.run_.column_errors)
+    if not errors.size:
+        return
+    say(f"Error on hidden cells of {n_held_out:,} held-out rows (root mean square, or share wrong):")
+    width = min(max(map(len, schema.names)), LONGEST_NAME)
+    say(f"  {'':{width}}  autoencoder  mean or commonest")
+    for name, (ours, plain) in zip(schema.names[:MOST_NAMES_SHOWN], errors, strict=False):
+        say(f"  {' '.join(name.split())[:width]:{width}}  {ours:11.4g}  {plain:17.4g}")
+    varies = errors[:, 1] > 0
+    if varies.any():
+        say(f"  On average, {np.mean(errors[varies, 0] / errors[varies, 1]):.2f} of the mean's error")

@@ -38,6 +38,8 @@ PARAMETER_OF = {  # by option
     "seed": "random_state",
 }
 TASKS_OF = {  # by option, for those that not every task has
+    "code_size": ["reduce", "denoise", "detect"],
+    "noise": ["reduce", "denoise", "detect"],
     "noisy": ["denoise"],
     "contamination": ["detect"],
     "novelty": ["detect"],

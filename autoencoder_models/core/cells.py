@@ -1,9 +1,14 @@
 """Rows that have gaps and categories, as ops: to one-hot columns, and back through a softmax."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import tensorflow.compat.v1 as tf
+
+from ..support.rows import Rows, has_gaps
+from .graph import Weights
+from .model import Model
 
 Rebuilt = tuple[tf.Tensor, tf.Tensor]  # code, wide rows
 LARGEST_LOGIT = 30.0  # e to this power, and to minus it, are safe in float32
@@ -106,3 +111,21 @@ def refilled(rebuild: Callable[[tf.Tensor], Rebuilt], wide: tf.Tensor, known: tf
         for _ in range(REFILLS):
             code, out = rebuild(out + known * (wide - out))
     return code, out
+
+
+class CellModel(Model):
+    """A network that takes rows as `Cells` describes them, and gives wide rows."""
+
+    cells: Cells
+
+    @abstractmethod
+    def restore(self, wide: tf.Tensor, known: tf.Tensor | None, weights: Weights) -> Rebuilt:
+        """Code and reconstruction of wide rows. `known` has a 0 for each gap, or is None if there is none."""
+
+    def input_values(self, rows: Rows, chunk: slice) -> np.ndarray:
+        """These rows as float32, with their gaps."""
+        values = rows[chunk]
+        has_gaps(values, chunk.start)
+        return np.asarray(values, np.float32)
+
+    training_values = input_values

@@ -34,6 +34,7 @@ SET_ONCE = {
 class NetworkGraph(ABC):
     """A network sets these attributes inside `with self.building()`, and states its `equations`."""
 
+    n_members = 1  # how many networks side by side it is, each of which sees every row
     x: tf.Tensor
     scale: tf.Tensor  # a placeholder for the level of the noise
     training_scale: float | list[float]  # what training feeds to it
@@ -103,6 +104,10 @@ class NetworkGraph(ABC):
             return private.with_learning_rate(optimizer, functools.partial(rate.func, self.step))
         return optimizer
 
+    def prepare_update_rule(self) -> None:
+        """Make the optimizer's variables, for a network that has no `minimize` op to make them."""
+        private.create_slots(self.update_rule, list(self.weights.values()))
+
     @property
     def cost_sums_over_rows(self) -> bool:
         """Whether a batch may be split. A subclass may add a penalty, which each part would count again."""
@@ -119,7 +124,7 @@ class NetworkGraph(ABC):
         with self.graph.as_default():
             batches = tf.placeholder(self.x.dtype, [None, *self.x.shape])
             n_steps, n_rows = tf.unstack(tf.shape(batches))[:2]
-            pool = Pool(step_key(self.seed, self.step), POOL_BATCHES * n_rows)
+            pool = Pool(step_key(self.seed, self.step), POOL_BATCHES * self.n_members * n_rows)
 
             def unfinished(index: tf.Tensor, total: tf.Tensor) -> tf.Tensor:
                 return index < n_steps

@@ -20,6 +20,11 @@ def make_call(session: tf.Session, fed: list[tf.Tensor], wanted: list[tf.Tensor]
     return session._make_callable_from_options(options)
 
 
+def create_slots(optimizer: tf.train.Optimizer, weights: list[tf.Variable]) -> None:
+    """Make the variables in which the optimizer keeps its state."""
+    optimizer._create_slots(weights)
+
+
 def _rate_attribute(optimizer: tf.train.Optimizer) -> str:
     return "_lr" if hasattr(optimizer, "_lr") else "_learning_rate"
 

@@ -25,6 +25,8 @@ class TrainingRun:
     early_stopping: bool = False
     costs: list[float] = field(default_factory=list)  # a row's mean cost in each epoch
     validation_errors: list[float] = field(default_factory=list)
+    column_errors: list[list[float]] = field(default_factory=list)  # an imputer's, and the mean's
+    trust: list[float] = field(default_factory=list)  # how far an imputer's columns may leave the mean
     stayed_linear: bool = False  # whether no epoch beat the linear start
     finished: bool = False
 

@@ -5,10 +5,9 @@ from functools import cached_property
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from ..core.cells import Cells, Rebuilt, refilled
+from ..core.cells import CellModel, Cells, Rebuilt, refilled
 from ..core.graph import Weights
 from ..core.model import Model
-from ..mixed import MixedAutoencoder
 from ..multinoise import MultiNoiseAutoencoder
 from ..preprocessing import Scaler
 from ..schema.base import Schema
@@ -67,7 +66,7 @@ class OutputGraph:
         return wide if self.known is None else wide * self.cells.spread(self.known)
 
     def _restore(self, wide: tf.Tensor, known: tf.Tensor | None) -> Rebuilt:
-        if isinstance(self.network, MixedAutoencoder):
+        if isinstance(self.network, CellModel):
             return self.network.restore(wide, known, self.weights)
         return refilled(lambda rows: self.network.equations(rows, self.weights, None)[:2], wide, known)
 

@@ -8,6 +8,7 @@ import tensorflow.compat.v1 as tf
 
 from ..core.graph import Weights
 from ..core.model import Model
+from ..imputing import ImputingAutoencoder
 from ..preprocessing import Scaler
 from ..schema import deciding
 from ..schema.base import Schema
@@ -36,12 +37,11 @@ HELD_VALUES = 2**26  # so many training values, 256 MB, are scaled once and held
 class FittedNetwork(FittedModel):
     """A network with its scaler applied, and the schema of what it was fitted on."""
 
-    outputs = ALL_OUTPUTS
-
     def __init__(self, network: Model, schema: Schema, calibration: Calibration | None = None) -> None:
         if schema.width != network.n_input:
             raise ValueError(f"it has {schema.width} values in a row, but the model takes {network.n_input}")
         self.network = network
+        self.outputs = ["filled"] if isinstance(network, ImputingAutoencoder) else ALL_OUTPUTS
         self.schema = schema
         self.calibration = calibration or Calibration()
         self.scaler = network.scaler or Scaler(np.zeros(schema.width), np.ones(schema.width))

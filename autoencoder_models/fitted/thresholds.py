@@ -4,8 +4,10 @@ import numpy as np
 
 from ..support import checks
 
-ROBUST_DEVIATIONS = 3.5
+REACH = 1.9  # past the worst tenth's least error, as a multiple of its distance from the median
+ROBUST_DEVIATIONS = 8  # of the log errors, which finds outliers that are more than a tenth of the rows
 MAD_TO_DEVIATION = 1.4826  # for a normal distribution
+LEAST_FACTOR, LARGEST_EXPONENT = 10, 100
 ENOUGH_ROWS = 100  # among so many, to flag one is to flag at most 1%
 MOST_CONTAMINATION = 0.5
 
@@ -21,10 +23,16 @@ def threshold_for(errors: np.ndarray, contamination: float | str) -> float:
     """The error that this share of these errors exceed; or for "auto", one that stands far above most."""
     if not isinstance(contamination, str):
         return float(np.quantile(errors, 1 - contamination))
+    median, high = np.quantile(errors, [0.5, 0.9])
+    beyond_the_tail = high + REACH * (high - median)
+
     logs = np.log(errors + np.finfo(float).tiny)
-    middle = np.median(logs)
-    deviation = MAD_TO_DEVIATION * np.median(np.abs(logs - middle))
-    threshold = float(np.exp(middle + ROBUST_DEVIATIONS * deviation))
+    deviation = MAD_TO_DEVIATION * np.median(np.abs(logs - np.median(logs)))
+    far_from_most = median * np.exp(min(ROBUST_DEVIATIONS * deviation, LARGEST_EXPONENT))
+    # If most rows are alike, their errors have no spread to measure by.
+    threshold = float(
+        min(beyond_the_tail, max(far_from_most, LEAST_FACTOR * median)) if deviation else beyond_the_tail
+    )
     if len(errors) >= ENOUGH_ROWS:  # the worst row is always worth a look
         threshold = min(threshold, float(np.sort(errors)[-2:].mean()))
     return threshold

@@ -77,3 +77,9 @@ class Schema(ABC):
     @abstractmethod
     def restored(self, rows: np.ndarray, like: Data) -> Data:
         """The way back: `like`, with these rows in place of its own."""
+
+    def filled(self, rows: np.ndarray, like: Data) -> Data:
+        """`like`, with these rows' values in its gaps. Its other cells stay exactly as they are."""
+        given = np.asarray(like[:])
+        restored = np.asarray(self.restored(rows, like))
+        return np.where(np.isnan(given), restored, given).astype(np.result_type(given, np.float32))

@@ -144,6 +144,21 @@ class TableSchema(Schema):
         result = pd.concat(cells, axis=1).set_axis(frame.columns, axis=1)
         return result if isinstance(like, pd.DataFrame) else result.infer_objects().to_numpy()
 
+    def filled(self, rows: np.ndarray, like: Data) -> Data:
+        """`like`, with these rows' values in its gaps. Its other cells stay exactly as they are."""
+        if not isinstance(like, pd.DataFrame) and like.dtype.kind in "biuf" and not self.category_sizes:
+            return super().filled(rows, like)
+        frame = like if isinstance(like, pd.DataFrame) else pd.DataFrame(like[:])
+        cells = dict(enumerate(series for _, series in frame.items()))
+        for column, place, values in zip(self.learned, self.places_in(like), rows.T, strict=True):
+            is_gap = np.isnan(column.values(cells[place]))
+            if is_gap.any():
+                new = values[is_gap]
+                new = column.cells(new, cells[place]) if column.kind == "category" else new
+                cells[place] = with_values(cells[place], is_gap, new)
+        result = pd.concat(cells, axis=1).set_axis(frame.columns, axis=1)
+        return result if isinstance(like, pd.DataFrame) else result.to_numpy()
+
     def frame(self, rows: np.ndarray) -> pd.DataFrame:
         """The learned columns alone, with their names and labels, in the table's order."""
         frame = pd.DataFrame(rows, columns=self.names)

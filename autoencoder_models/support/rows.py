@@ -139,10 +139,3 @@ def has_gaps(values: np.ndarray, first_row: int) -> bool:
         row, column = np.argwhere(too_large)[0]
         raise ValueError(f"row {first_row + row}, column {column} (counted from 0) is infinite or too large")
     return True
-
-
-def float32_with_gaps(rows: Rows, chunk: slice) -> np.ndarray:
-    """These rows as float32, in which NaN is a gap."""
-    values = rows[chunk]
-    has_gaps(values, chunk.start)
-    return np.asarray(values, np.float32)
