@@ -36,6 +36,9 @@ class Job:
     output: Path
     keep: list[Path]  # the model file, which no result may replace
 
+    def __post_init__(self) -> None:
+        self.source.as_typed = outputs.holds_text_alone(self.output)
+
     def compute(self, output: str, part: slice) -> np.ndarray:
         """One of the model's outputs for these rows."""
         with inputs.blamed_on(self.source.path):
@@ -158,7 +161,8 @@ def _arrays(job: Job, output: str) -> Iterator[np.ndarray]:
             frame = writing.learned_frame(rows, schema, source.places).sort_index(axis=1)
             yield frame.to_numpy()
         else:
-            yield np.asarray(schema.restored(rows, given[part]))
+            back = schema.filled if output == "filled" else schema.restored
+            yield np.asarray(back(rows, given[part]))
 
 
 def _tables(job: Job, output: str) -> Iterator[pd.DataFrame]:

@@ -32,6 +32,7 @@ class Source:
     places: list[int]  # of the learned columns in a table
     n_numbers: int  # how many of those hold numbers
     white: float = 1  # of pictures, in their own type
+    as_typed: bool = True  # whether cells are copied to the output as their text, or as their values
 
     @property
     def path(self) -> Path:

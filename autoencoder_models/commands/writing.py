@@ -9,6 +9,7 @@ import pandas as pd
 from ..data import inputs, outputs
 from ..data.folders import WIDENING, Page
 from ..data.picture_files import in_type
+from ..data.tables import in_parts
 from ..schema.base import Schema
 from ..schema.pictures import BYTE_WHITE, PictureSchema
 from ..schema.table import TableSchema, is_named, names_of, with_values
@@ -41,7 +42,8 @@ def table_parts(source: Source, places: list[int], width: int) -> Iterator[tuple
     if given.table and places:
         done = 0
         with progress(len(source.rows), "rows") as bar:
-            for typed in given.table.as_typed(places):
+            values = in_parts(given.table.frame.iloc[:, places])
+            for typed in given.table.as_typed(places) if source.as_typed else values:
                 part = slice(done, done := done + len(typed))
                 yield part, typed.set_axis([names[place] for place in places], axis=1).reset_index(drop=True)
                 bar.update(len(typed))

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from .tables import TextTable
+    from .typed_tables import TypedTable
 
 TEXT_ENDINGS = {".csv", ".tsv", ".tab", ".txt"}
+TYPED_ENDINGS = {".parquet", ".pq", ".xlsx", ".xlsm", ".xls"}
 
 
 @dataclass
@@ -38,7 +40,7 @@ class Input:
 
     path: Path
     data: "np.ndarray | pd.DataFrame"
-    table: "TextTable | None" = None
+    table: "TextTable | TypedTable | None" = None
     pages: list[Page] | None = None
     files: list[Path] = field(default_factory=list)
 
@@ -62,12 +64,23 @@ def read(path: Path, reading: Reading) -> Input:
             folder, names = picture_files_in(path)
             stack = folders.read_stack(folder, names, reading.colour, _preparation(reading))
             return Input(path, stack.pixels, pages=stack.pages, files=[folder / name for name in names])
-        if Path(path.name.lower().removesuffix(".gz")).suffix in TEXT_ENDINGS:
-            from .tables import TextTable  # pandas is slow to import
-
-            table = TextTable(path, reading.header, reading.decimal, reading.known_names)
+        ending = Path(path.name.lower().removesuffix(".gz")).suffix
+        if ending in TEXT_ENDINGS | TYPED_ENDINGS:
+            table = _read_table(path, ending, reading)
             return Input(path, table.frame, table, files=[path])
         return Input(path, _prepared(read_array(path), reading), files=[path])
+
+
+def _read_table(path: Path, ending: str, reading: Reading) -> "TextTable | TypedTable":
+    from . import tables, typed_tables  # pandas is slow to import
+
+    if ending in TEXT_ENDINGS:
+        return tables.TextTable(path, reading.header, reading.decimal, reading.known_names)
+    if ending == ".xls":
+        raise ValueError("it is in Excel's old format; save it as .xlsx or .csv")
+    if ending.startswith(".xls"):
+        return typed_tables.read_workbook(path, reading.header, reading.known_names)
+    return typed_tables.read_parquet(path)
 
 
 def holds_picture_files(path: Path) -> bool:

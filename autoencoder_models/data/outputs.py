@@ -1,5 +1,6 @@
 """Results to a .npy file, a table or a folder of pictures: a part at a time, and whole or not at all."""
 
+import gzip
 import os
 import re
 from collections import Counter
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..support import extras
 from ..support.files import check_writable, replacing
 from . import picture_files
 from .folders import Page
@@ -17,8 +19,13 @@ from .folders import Page
 if TYPE_CHECKING:
     import pandas as pd
 
-KIND_BY_ENDING = {".npy": "array", ".csv": "table", ".tsv": "table"}
-KIND_NAMES = {"array": "a .npy file", "table": "a .csv file", "folder": "a folder/"}
+EXTRA_BY_ENDING = {".parquet": "parquet", ".xlsx": "excel"}
+TABLE_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", *EXTRA_BY_ENDING)
+KIND_NAMES = {
+    "array": "a .npy file",
+    "table": "a .csv file (or .tsv, .csv.gz, .parquet, .xlsx)",
+    "folder": "a folder/",
+}
 MAY_BE_FORMULA = re.compile(r"\0(?!-[\d.]+\0)['=+\-@\t\r]")
 
 
@@ -26,11 +33,14 @@ def kind_of(output: str, allowed: Sequence[str]) -> str:
     """Which of array, table and folder the output is, by its name. It must be writable."""
     ending = Path(output).suffix.lower()
     is_folder = not ending or output.endswith(("/", os.sep)) or Path(output).is_dir()
-    kind = "folder" if is_folder else KIND_BY_ENDING.get(ending)
+    is_table = output.lower().endswith(TABLE_ENDINGS)
+    kind = "folder" if is_folder else "table" if is_table else "array" if ending == ".npy" else None
     if kind is None or kind not in allowed:
         raise ValueError(
             f"{output}: this command's output must be {' or '.join(map(KIND_NAMES.__getitem__, allowed))}"
         )
+    if kind == "table" and ending in EXTRA_BY_ENDING:
+        extras.require(EXTRA_BY_ENDING[ending])
     check_writable(output, folder=is_folder)
     return kind
 
@@ -62,10 +72,28 @@ def write_array(path: Path, n_rows: int, parts: Iterable[np.ndarray]) -> None:
 
 def write_table(path: Path, parts: Iterable["pd.DataFrame"], header: bool = True) -> None:
     """The parts, one below the other. Text stays text in a spreadsheet."""
+    from . import typed_tables
+
+    with replacing(path) as draft:
+        if path.suffix.lower() == ".parquet":
+            typed_tables.write_parquet(draft, parts)
+        elif path.suffix.lower() == ".xlsx":
+            typed_tables.write_workbook(draft, parts, header)
+        else:
+            _write_text(draft, parts, header)
+
+
+def holds_text_alone(path: Path) -> bool:
+    """Whether a table of this name is a text file, whose cells have no types."""
+    return path.suffix.lower() not in EXTRA_BY_ENDING
+
+
+def _write_text(path: Path, parts: Iterable["pd.DataFrame"], header: bool) -> None:
     from .table_checks import escape
 
-    separator = "\t" if path.suffix.lower() == ".tsv" else ","
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+    separator = "\t" if ".tsv" in path.name.lower()[-7:] else ","
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "wt", encoding="utf-8", errors="replace", newline="") as file:
         for index, part in enumerate(parts):
             titles = [escape(str(name)) for name in part.columns] if header and index == 0 else False
             part = part.set_axis(range(part.shape[1]), axis=1)
