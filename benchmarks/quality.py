@@ -1,22 +1,15 @@
-"""The estimators beside their peers, on test rows. Needs the `bench` extra for PyOD.
+"""The transformer beside its peers, on test rows.
 
 python benchmarks/quality.py reduce long wide denoise denoise_peer small
-python benchmarks/quality.py outliers --tables DIR      # a folder of ODDS .mat files, with X and y
 """
 
 import argparse
 import time
-from pathlib import Path
 
 import numpy as np
-from scipy.io import loadmat
 from sklearn import datasets
 from sklearn.decomposition import PCA
-from sklearn.ensemble import IsolationForest
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
-from sklearn.neighbors import NearestNeighbors
-from sklearn.preprocessing import StandardScaler
 
 import autoencoder_models as am
 from autoencoder_models.commands.terminal import import_tensorflow_quietly
@@ -63,29 +56,29 @@ def convolutional(X):
     return lambda X: model.predict(X, verbose=0)
 
 
-def reduce(_):
+def reduce():
     on_mnist("30 numbers, defaults", transformer(n_components=30))
     on_mnist("30 numbers, PCA", pca(30))
 
 
-def long(_):
+def long():
     on_mnist("30 numbers, wider", transformer(n_components=30, hidden_sizes=(1024, 256), epochs=20))
 
 
-def wide(_):
+def wide():
     on_mnist("200 numbers, defaults", transformer(n_components=200))
     on_mnist("200 numbers, PCA", pca(200))
 
 
-def denoise(_):
+def denoise():
     on_mnist("Noise 0.4, defaults", transformer(noise=0.4), corrupt=True)
 
 
-def denoise_peer(_):
+def denoise_peer():
     on_mnist("Noise 0.4, Keras convolutional", convolutional, corrupt=True)
 
 
-def small(_):
+def small():
     for name in ["wine", "digits", "breast_cancer"]:
         for size in (2, 5):
             ratios = []
@@ -99,63 +92,11 @@ def small(_):
             print(f"{name} in {size}: {np.mean(ratios):.2f} of PCA's error, at worst {max(ratios):.2f}")
 
 
-def detectors():
-    """Each takes the training rows and the rows to score, and returns their oddness and flags."""
-    from pyod.models.auto_encoder import AutoEncoder
-
-    def like_scikit_learn(make):
-        def run(train, test):
-            oddness = -make(random_state=0).fit(train).decision_function(test)
-            return oddness, oddness > 0
-
-        return run
-
-    def pyod(train, test):
-        model = AutoEncoder(verbose=0).fit(train)
-        return model.decision_function(test), model.predict(test) == 1
-
-    def fifth_neighbour(train, test):
-        scale = StandardScaler().fit(train).transform
-        found = NearestNeighbors(n_neighbors=5).fit(scale(train))
-        own = found.kneighbors()[0][:, -1]
-        oddness = own if test is train else found.kneighbors(scale(test))[0][:, -1]
-        return oddness, oddness > np.quantile(own, 0.9)
-
-    return {
-        "defaults": like_scikit_learn(am.AutoencoderDetector),
-        "novelty=True": like_scikit_learn(lambda **seed: am.AutoencoderDetector(novelty=True, **seed)),
-        "IsolationForest": like_scikit_learn(lambda **seed: IsolationForest(contamination=0.1, **seed)),
-        "PyOD": pyod,
-        "fifth neighbour": fifth_neighbour,
-    }
-
-
-def outliers(options):
-    tables = [loadmat(path) for path in sorted(options.tables.glob("*.mat"))]
-    for name, detect in detectors().items():
-        results = []
-        for table in tables:
-            X, odd = table["X"].astype(float), table["y"].ravel() == 1
-            normal = np.random.default_rng(0).permutation(X[~odd])
-            train, unseen = np.split(normal, [min(len(normal) // 2, 5000)])
-            oddness, flags = detect(train, np.vstack([unseen, X[odd]]))
-            on_clean = roc_auc_score(np.arange(len(oddness)) >= len(unseen), oddness)
-            # Fitted with the outliers in, what share of normal rows that it has not seen is flagged?
-            mixed_flags = detect(np.vstack([train, X[odd][::2]]), unseen)[1]
-            on_itself = roc_auc_score(odd, detect(X, X)[0])
-            results.append([on_itself, on_clean, flags[: len(unseen)].mean(), mixed_flags.mean()])
-        summary = "AUC {:.3f} on its own table, {:.3f} on clean rows; flags {:.1%} (clean), {:.1%} (mixed)"
-        print(f"{name}: {summary.format(*np.mean(results, axis=0))}", flush=True)
-
-
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in [reduce, long, wide, denoise, denoise_peer, small, outliers]}
+    jobs = {job.__name__: job for job in [reduce, long, wide, denoise, denoise_peer, small]}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("jobs", nargs="+", choices=jobs)
-    parser.add_argument("--tables", type=Path)
     options = parser.parse_args()
-    if "outliers" in options.jobs and not (options.tables and any(options.tables.glob("*.mat"))):
-        parser.error("outliers needs --tables, a folder of .mat files")
     import_tensorflow_quietly()
     for name in options.jobs:
-        jobs[name](options)
+        jobs[name]()

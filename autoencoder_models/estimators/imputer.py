@@ -20,10 +20,10 @@ from .run import OnEpoch
 
 MEMBERS, BLOCKS, LAYERS = 4, 1, (64, 256)
 UNITS_PER_COLUMN = 2
-PIECES, MOST_PIECES = 10, 1000  # of a column's range, and of all columns' together
-BASE_RATE = 0.012
-STEPS, MOST_EPOCHS = 2000, 150
-BATCH_SIZES, BATCHES_AN_EPOCH = (64, 512), 500
+PIECES, MOST_PIECES = 8, 1000  # of a column's range, and of all columns' together
+BASE_RATE = 0.01
+STEPS, MOST_EPOCHS = 3000, 400
+BATCH_SIZES, BATCHES_AN_EPOCH = (128, 512), 500
 VALIDATION_SHARE, MOST_VALIDATION_ROWS = 0.15, 2000
 HELD_OUT_FOR = 0.6  # of the epochs. In the rest it trains on the validation rows too
 FOLDS = 5  # a fifth of the validation rows' cells is hidden at a time
