@@ -10,12 +10,11 @@ from .agn import xavier_init
 from .core import activations, batches
 from .core.activations import Transfer
 from .core.graph import Equations, Weights
-from .core.layers import Scheduled, dense, variables
+from .core.layers import Scheduled, dense, output_and_cost, variables
 from .core.model import Model
 from .core.noise import Noise
 from .core.runner import Feed
 from .support import checks
-from .support.rows import Rows
 
 DEFAULT_RATE = 0.001
 MOST_MASKING = 0.99
@@ -138,13 +137,7 @@ class StackedAutoencoder(Model, Scheduled):
     def equations(self, x: tf.Tensor, weights: Weights, noise: Noise | None) -> Equations:
         """Code, reconstruction and cost of a batch."""
         code = self.encoder(self.corrupt(x, noise) if noise else x, weights)
-        out = self.decoder(code, weights)
-        if self.bounded:
-            # −Σ x · log(p) + (1 − x) · log(1 − p), with p = sigmoid(out), in a form that cannot overflow
-            cost = tf.reduce_sum(tf.nn.softplus(out)) - tf.reduce_sum(tf.clip_by_value(x, 0.0, 1.0) * out)
-            out = tf.sigmoid(out)
-        else:
-            cost = tf.nn.l2_loss(out - x)  # 0.5 · Σ (out − x)²
+        out, cost = output_and_cost(self.decoder(code, weights), x, self.bounded)
         if self.sparsity:
             cost += self.sparsity * tf.reduce_sum(tf.abs(code))
         return code, out, cost
@@ -159,13 +152,6 @@ class StackedAutoencoder(Model, Scheduled):
         """What training feeds to turn the noise and the masking on."""
         masking = {self.keep_prob: 1 - self.masking} if self.masking else {}
         return {**super().noise_levels(), **masking}
-
-    def training_values(self, rows: Rows, chunk: slice) -> np.ndarray:
-        """These rows as float32, if they lie in the output's range."""
-        values = super().training_values(rows, chunk)
-        if self.bounded and (values.min() < 0 or values.max() > 1):
-            raise ValueError('a sigmoid output trains on values in [0, 1]: scale X, or use output="linear"')
-        return values
 
     def arguments(self) -> dict[str, object]:
         """What a model file needs to make this model again."""

@@ -31,6 +31,17 @@ def variational(w, x, code=None):
     return code, out, 0.5 * np.sum((out - x) ** 2) + divergence
 
 
+def cross_entropy(out, x):
+    return -np.sum(x * np.log(out) + (1 - x) * np.log(1 - out))
+
+
+def deep_variational(w, x):
+    features = np.maximum(x @ w["w1"] + w["b1"], 0)
+    mean, log_variance = features @ w["w2"] + w["b2"], features @ w["log_sigma_w1"] + w["log_sigma_b1"]
+    out = 1 / (1 + np.exp(-(np.maximum(mean @ w["w3"] + w["b3"], 0) @ w["w4"] + w["b4"])))
+    return mean, out, cross_entropy(out, x) - 0.5 * np.sum(1 + log_variance - mean**2 - np.exp(log_variance))
+
+
 def stacked(w, x):
     code = np.maximum(x @ w["w1"] + w["b1"], 0) @ w["w2"] + w["b2"] + x @ w["shortcut_in"]
     out = np.maximum(code @ w["w3"] + w["b3"], 0) @ w["w4"] + w["b4"] + code @ w["shortcut_out"]
@@ -40,8 +51,91 @@ def stacked(w, x):
 def stacked_tied_sigmoid_sparse(w, x):
     code = np.tanh(x @ w["w1"] + w["b1"]) @ w["w2"] + w["b2"]
     out = 1 / (1 + np.exp(-(np.tanh(code @ w["w2"].T + w["b3"]) @ w["w1"].T + w["b4"])))
-    entropy = -np.sum(x * np.log(out) + (1 - x) * np.log(1 - out))
-    return code, out, entropy + 0.3 * np.sum(np.abs(code))
+    return code, out, cross_entropy(out, x) + 0.3 * np.sum(np.abs(code))
+
+
+def softmax(z):
+    return np.exp(z) / np.exp(z).sum(axis=-1, keepdims=True)
+
+
+def wide(x):
+    """Two numbers and a category of three labels, with zeros for a gap; and which of those are known."""
+    known = ~np.isnan(x)[:, [0, 1, 2, 2, 2]]
+    return np.c_[np.nan_to_num(x[:, :2]), x[:, 2:] == np.arange(3)], known
+
+
+def mixed(w, x):
+    def through(rows):
+        code, out, _ = stacked(w, rows)
+        return code, np.c_[out[:, :2], softmax(out[:, 2:])]
+
+    rows, known = wide(x)
+    code, out = through(np.where(known, rows, through(rows)[1]))
+    cost = 0.5 * np.sum((known * (out - rows) ** 2)[:, :2]) - np.sum(rows[:, 2:] * np.log(out[:, 2:]))
+    return code, out, cost
+
+
+def multinoise_errors(w, x, noise, levels):
+    rows, known = wide(x)
+    errors = 0
+    for level in levels:
+        variance = np.array([noise * level] * 2 + [0.6 * max(level, 1)] * 3) ** 2
+        trust = known / (1 + variance)
+        inputs = np.c_[rows * np.sqrt(trust), 2 * np.sqrt(1 - trust) - 1]
+        code = np.maximum(inputs @ w["w1"] + w["b1"], 0) @ w["w2"] + w["b2"]
+        correction = np.maximum(code @ w["w3"] + w["b3"], 0) @ w["w4"] + w["b4"]
+        numbers = (trust * rows + np.sqrt(1 - trust) * correction - rows) ** 2 / (1 - trust)
+        chances = softmax((rows / variance + correction)[:, 2:])
+        errors = errors + np.c_[numbers[:, :2], -2 * np.sum(rows[:, 2:] * np.log(chances), axis=1)]
+    return errors * known[:, :3] / len(levels)
+
+
+def imputing(w, x, edges):
+    def normalised(z):
+        return z / np.sqrt(np.mean(z**2, axis=-1, keepdims=True) + 1e-6)
+
+    rows, known = wide(x)
+    ramps = [
+        np.interp(rows[:, column], own[piece : piece + 2], [-1, 1]) * known[:, column]
+        for column, own in enumerate(edges)
+        for piece in range(len(own) - 1)
+    ]
+    hidden = np.column_stack([rows, np.isnan(x), *ramps]) @ w["w1"] + w["b1"]
+    hidden = hidden + np.maximum(normalised(hidden) @ w["w2"] + w["b2"], 0) @ w["w3"] + w["b3"]
+    out = normalised(hidden) @ w["w_out"] + w["b_out"]
+    return np.c_[out[..., :2].mean(axis=0), softmax(out[..., 2:]).mean(axis=0)]
+
+
+def convolutional(w, picture, centre, spread, noise):
+    """Of two levels, for one picture of shape (height, width, channels)."""
+
+    def convolved(x, name):
+        kernel = w[f"w_{name}"]
+        side, (height, width) = len(kernel), x.shape[:2]
+        around = np.pad(x, [(side // 2,) * 2, (side // 2,) * 2, (0, 0)])
+        taps = (around[i : i + height, j : j + width] @ kernel[i, j] for i, j in np.ndindex(side, side))
+        return sum(taps) + w[f"b_{name}"]
+
+    def blocks(x, way):
+        for name in sorted(key[2:-2] for key in w if key.startswith(f"w_{way}") and key.endswith("_a")):
+            x = x + convolved(np.maximum(convolved(x, f"{name}_a"), 0), f"{name}_b")
+        return x
+
+    def folded(x):
+        return np.dstack([x[i::2, j::2] for i, j in np.ndindex(2, 2)])
+
+    def unfolded(x):
+        out = np.empty((2 * x.shape[0], 2 * x.shape[1], x.shape[2] // 4))
+        for (i, j), part in zip(np.ndindex(2, 2), np.split(x, 4, axis=2), strict=True):
+            out[i::2, j::2] = part
+        return out
+
+    height, width = picture.shape[:2]
+    whole = np.pad(picture, [(0, -height % 4), (0, -width % 4), (0, 0)], "symmetric")
+    outer = blocks(convolved(folded((whole - centre) / spread), "down0"), "encode0")
+    inner = blocks(blocks(convolved(folded(outer), "down1"), "encode1"), "decode1")
+    found = unfolded(convolved(blocks(outer + unfolded(convolved(inner, "up1")), "decode0"), "up0"))
+    return (whole - noise * found)[:height, :width]
 
 
 def gradients(model, w, x, h=1e-6):

@@ -19,6 +19,7 @@ NOISY = {
     "noisy_tied": lambda **more: am.TiedAutoencoder((None, 12), 5, 0.001, scale=0.3, **more),
     "masking": lambda **more: am.MaskingNoiseAutoencoder(12, 5, dropout_probability=0.8, **more),
     "variational": lambda **more: am.VariationalAutoencoder(12, 5, **more),
+    "deep_variational": lambda **more: am.VariationalAutoencoder(12, 5, None, [8], "sigmoid", **more),
     "noisy_stacked": lambda **more: am.StackedAutoencoder(
         12, [8, 5], noise=[0.2] * 12, masking=0.1, warmup_steps=4, decay_steps=500, **more
     ),

@@ -17,6 +17,15 @@ def dense(x: tf.Tensor, weights: Weights, layer: int | str) -> tf.Tensor:
     return tf.nn.bias_add(tf.matmul(x, weights[f"w{layer}"]), weights[f"b{layer}"])
 
 
+def output_and_cost(out: tf.Tensor, x: tf.Tensor, bounded: bool) -> tuple[tf.Tensor, tf.Tensor]:
+    """The reconstruction from a last layer, and its cost: with a sigmoid if `bounded`, or else as it is."""
+    if not bounded:
+        return out, tf.nn.l2_loss(out - x)  # 0.5 · Σ (out − x)²
+    # −Σ x · log(p) + (1 − x) · log(1 − p), with p = sigmoid(out), in a form that cannot overflow
+    cost = tf.reduce_sum(tf.nn.softplus(out)) - tf.reduce_sum(tf.clip_by_value(x, 0.0, 1.0) * out)
+    return tf.sigmoid(out), cost
+
+
 def variables(starts: dict[str, tf.Tensor]) -> dict[str, tf.Variable]:
     """A variable for each named start value."""
     return {name: tf.Variable(start, name=name) for name, start in starts.items()}

@@ -24,7 +24,7 @@ class Model(Network):
         self.n_input = checks.whole("n_input", n_input)
         self.n_hidden = checks.whole("n_hidden", n_hidden)
         super().__init__(seed, precision)
-        self._code_rng = np.random.default_rng(self.seed)
+        self.code_rng = np.random.default_rng(self.seed)
 
     # Training
 
@@ -69,7 +69,10 @@ class Model(Network):
 
     def training_values(self, rows: Rows, chunk: slice) -> np.ndarray:
         """These rows as float32, if the network can train on them."""
-        return self.input_values(rows, chunk)
+        values = self.input_values(rows, chunk)
+        if self.bounded and (values.min() < 0 or values.max() > 1):
+            raise ValueError('a sigmoid output trains on values in [0, 1]: scale X, or use output="linear"')
+        return values
 
     def epoch_cost(self, total: float, n_rows: int, batch_size: int) -> float:
         """The mean cost of a batch."""
@@ -96,7 +99,7 @@ class Model(Network):
     def generate(self, hidden: RowsLike | None = None) -> np.ndarray:
         """Codes to rows. By default, one code drawn from N(0, 1)."""
         if hidden is None:
-            hidden = self._code_rng.standard_normal((1, self.n_hidden))
+            hidden = self.code_rng.standard_normal((1, self.n_hidden))
         codes, reconstruction, _ = self._without_noise
         return self._collect(reconstruction, codes, as_rows(hidden, self.n_hidden, "hidden"))
 
