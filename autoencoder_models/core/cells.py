@@ -106,11 +106,15 @@ class Cells:
 
 def refilled(rebuild: Callable[[tf.Tensor], Rebuilt], wide: tf.Tensor, known: tf.Tensor | None) -> Rebuilt:
     """Rebuild rows again and again, with the last answer in their gaps, so that these mislead no more."""
-    code, out = rebuild(wide)
     if known is not None:
-        for _ in range(REFILLS):
-            code, out = rebuild(out + known * (wide - out))
-    return code, out
+        n_rounds = REFILLS * tf.cast(tf.reduce_min(known) < 1, tf.int32)
+
+        def refill(done: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            _, out = rebuild(rows)
+            return done + 1, known * rows + (1 - known) * out
+
+        _, wide = tf.while_loop(lambda done, _: done < n_rounds, refill, (0, wide))
+    return rebuild(wide)
 
 
 class CellModel(Model):

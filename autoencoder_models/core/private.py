@@ -50,3 +50,16 @@ def adam_powers(adam: tf.train.AdamOptimizer, graph: tf.Graph) -> tuple[tf.Varia
     """The variables that hold β₁ᵗ and β₂ᵗ."""
     with graph.as_default():
         return adam._get_beta_accumulators()
+
+
+class AdamExceptKernels(tf.train.AdamOptimizer):
+    """Leaves the kernels of convolutions to a subclass."""
+
+    def update_kernel(self, gradient: tf.Tensor, kernel: tf.Variable, rate: tf.Tensor) -> tf.Operation:
+        """The op that takes a step on one kernel."""
+        raise NotImplementedError
+
+    def _resource_apply_dense(self, gradient: tf.Tensor, weight: tf.Variable) -> tf.Operation:
+        if weight.shape.rank == 4:
+            return self.update_kernel(gradient, weight, self._lr_t)
+        return super()._resource_apply_dense(gradient, weight)
