@@ -10,6 +10,7 @@ from .support.files import PathLike
 if TYPE_CHECKING:
     from .core.network import Network
     from .estimators.base import AutoencoderEstimator
+    from .estimators.photos import PictureDenoiser
 
 NETWORKS = {
     "AdditiveGaussianNoiseAutoencoder": "agn",
@@ -21,15 +22,17 @@ NETWORKS = {
     "MixedAutoencoder": "mixed",
     "MultiNoiseAutoencoder": "multinoise",
     "ImputingAutoencoder": "imputing",
+    "ConvolutionalAutoencoder": "convolutional",
 }
 ESTIMATORS = {
     "AutoencoderTransformer": "estimators.transformer",
     "AutoencoderDetector": "estimators.detector",
     "AutoencoderImputer": "estimators.imputer",
+    "PictureDenoiser": "estimators.photos",
 }
 
 
-def load_model(path: PathLike) -> "Network | AutoencoderEstimator":
+def load_model(path: PathLike) -> "Network | AutoencoderEstimator | PictureDenoiser":
     """Open a model file.
 
     A network's file gives the network. An estimator's, or one from `autoencoder fit`, gives the estimator.

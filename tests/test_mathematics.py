@@ -6,7 +6,11 @@ import zoo
 from numpy.testing import assert_allclose
 
 import autoencoder_models as am
+from autoencoder_models import multinoise
 from autoencoder_models.core import batches, hardware, precision
+from autoencoder_models.estimators import linear
+from autoencoder_models.imputing import ImputingAutoencoder
+from autoencoder_models.mixed import MixedAutoencoder
 
 ORACLES = {
     "agn": oracle.agn,
@@ -14,6 +18,7 @@ ORACLES = {
     "masking": oracle.agn,
     "tied": oracle.tied,
     "variational": oracle.variational,
+    "deep_variational": oracle.deep_variational,
     "stacked": oracle.stacked,
     "stacked_tied": oracle.stacked_tied_sigmoid_sparse,
 }
@@ -159,3 +164,60 @@ def test_bfloat16_without_its_instructions_says_so_and_uses_float32(rows, monkey
     with pytest.warns(RuntimeWarning, match="no bfloat16 instructions"):
         model = zoo.QUIET["agn"](seed=0, precision="bfloat16")
     assert model.fit(rows, 2, 8) == zoo.QUIET["agn"](seed=0).fit(rows, 2, 8)
+
+
+def test_a_deep_variational_model_samples_what_it_saw():
+    rng = np.random.default_rng(0)
+    patterns = np.kron(np.eye(3), np.ones(8))
+    model = am.VariationalAutoencoder(24, 2, tf.train.AdamOptimizer(0.01), [32], "sigmoid", seed=0)
+    model.fit(patterns[rng.integers(3, size=640)], epochs=40, batch_size=64)
+    distances = np.abs(model.sample(200)[:, None] - patterns).mean(axis=2)
+    assert np.median(distances.min(axis=1)) < 0.02 and len(set(distances.argmin(axis=1))) == 3
+
+
+@pytest.fixture
+def cells():
+    """Two numbers and a category of three labels, with gaps."""
+    rng = np.random.default_rng(0)
+    x = np.c_[rng.normal(size=(40, 2)), rng.integers(3, size=40)]
+    return np.where(rng.random(x.shape) < 0.2, np.nan, x)
+
+
+def test_gaps_cost_nothing_and_categories_have_a_softmax(cells):
+    model = MixedAutoencoder(3, [8, 2], [3], gaps=True, shortcut=True)
+    code, out, cost = oracle.mixed(zoo.randomise(model), cells)
+    assert_allclose(model.transform(cells), code, atol=1e-5)
+    assert_allclose(model.reconstruct(cells), out, atol=1e-5)
+    assert_allclose(model.partial_fit(cells), cost, rtol=1e-5)
+
+
+def test_the_detectors_errors(cells):
+    model = multinoise.MultiNoiseAutoencoder(3, [8, 2], [3], gaps=True, noise=0.5)
+    expected = oracle.multinoise_errors(zoo.randomise(model), cells, 0.5, multinoise.LEVELS)
+    with model.graph.as_default():
+        known = model.cells.known(model.x)
+        errors = model.errors(model.cells.wide(model.x), known, model.weights) * known
+    assert_allclose(model.sess.run(errors, {model.x: cells}), expected, rtol=1e-4, atol=1e-5)
+
+
+def test_the_imputers_answer(cells):
+    edges = [[-2, 0, 0.5, 2], [-1, 1]]
+    model = ImputingAutoencoder(3, [3], edges, n_hidden=6, n_blocks=1, n_members=2)
+    expected = oracle.imputing(zoo.randomise(model), cells, edges)
+    assert_allclose(model.reconstruct(cells), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(12, 8, 1), (9, 14, 3), (2, 3, 1)])
+def test_the_convolutional_network(shape):
+    model = am.ConvolutionalAutoencoder(shape[2], (3, 4), 0.2, centre=0.4, spread=0.3)
+    picture = np.random.default_rng(0).random(shape)
+    expected = oracle.convolutional(zoo.randomise(model), picture, 0.4, 0.3, 0.2)
+    assert_allclose(model.reconstruct([picture])[0], expected, rtol=1e-4, atol=1e-5 * np.abs(expected).max())
+
+
+def test_the_linear_filter_is_wieners():
+    rng = np.random.default_rng(0)
+    clean, noise = rng.normal(size=(300, 4)) @ rng.normal(size=(4, 4)) + 5, np.array([0.1, 0.5, 1, 2])
+    covariance, given = np.cov(clean.T, bias=True), rng.normal(size=(9, 4))
+    gain = np.linalg.solve(covariance + np.diag(noise**2), covariance)
+    assert_allclose(linear.wiener(clean, noise, 4)(given), clean.mean(0) + (given - clean.mean(0)) @ gain)

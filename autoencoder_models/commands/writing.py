@@ -8,11 +8,11 @@ import pandas as pd
 
 from ..data import inputs, outputs
 from ..data.folders import WIDENING, Page
-from ..data.picture_files import in_type
 from ..data.tables import in_parts
 from ..schema.base import Schema
 from ..schema.pictures import BYTE_WHITE, PictureSchema
 from ..schema.table import TableSchema, is_named, names_of, with_values
+from ..support.pixels import in_type
 from ..support.rows import chunks
 from .reading import Source
 from .terminal import progress

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from .picture_files import in_mode, in_type
+from ..support.pixels import in_type
+from .picture_files import in_mode
 
 BOX, SIDE = 20, 28
 STROKE = 0.11  # of the box: about the width of MNIST's strokes

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..support.pixels import is_colourful
 from . import picture_files
 from .picture_files import in_mode, opaque
 
@@ -125,11 +126,6 @@ def _grown(pixels: np.ndarray, n_held: int, n_expected: int, picture: np.ndarray
 
 def _widened(picture: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return picture.astype(dtype) * WIDENING if (picture.dtype, dtype) == (np.uint8, np.uint16) else picture
-
-
-def is_colourful(picture: np.ndarray) -> bool:
-    """Whether its channels differ anywhere."""
-    return picture.ndim == 3 and bool((picture[..., 1:3] != picture[..., :1]).any())
 
 
 def size_text(shape: tuple[int, ...]) -> str:

@@ -64,16 +64,16 @@ def read(path: Path, reading: Reading) -> Input:
             folder, names = picture_files_in(path)
             stack = folders.read_stack(folder, names, reading.colour, _preparation(reading))
             return Input(path, stack.pixels, pages=stack.pages, files=[folder / name for name in names])
-        ending = Path(path.name.lower().removesuffix(".gz")).suffix
-        if ending in TEXT_ENDINGS | TYPED_ENDINGS:
-            table = _read_table(path, ending, reading)
+        if holds_a_table(path):
+            table = _read_table(path, reading)
             return Input(path, table.frame, table, files=[path])
         return Input(path, _prepared(read_array(path), reading), files=[path])
 
 
-def _read_table(path: Path, ending: str, reading: Reading) -> "TextTable | TypedTable":
+def _read_table(path: Path, reading: Reading) -> "TextTable | TypedTable":
     from . import tables, typed_tables  # pandas is slow to import
 
+    ending = _ending(path)
     if ending in TEXT_ENDINGS:
         return tables.TextTable(path, reading.header, reading.decimal, reading.known_names)
     if ending == ".xls":
@@ -81,6 +81,15 @@ def _read_table(path: Path, ending: str, reading: Reading) -> "TextTable | Typed
     if ending.startswith(".xls"):
         return typed_tables.read_workbook(path, reading.header, reading.known_names)
     return typed_tables.read_parquet(path)
+
+
+def _ending(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def holds_a_table(path: Path) -> bool:
+    """Whether it is a file that is named as a table."""
+    return _ending(path) in TEXT_ENDINGS | TYPED_ENDINGS and not path.is_dir()
 
 
 def holds_picture_files(path: Path) -> bool:

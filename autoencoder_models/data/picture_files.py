@@ -11,6 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageSequence
 
 from ..support.files import PathLike
+from ..support.pixels import in_type, split_alpha
 
 ENDINGS = {".png", ".apng", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
 ENDINGS |= {".pnm", ".pgm", ".ppm", ".pbm"}
@@ -147,13 +148,6 @@ def quiet_decoders() -> Iterator[None]:
         yield
 
 
-def split_alpha(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """The grey or RGB channels, and the alpha if there is one."""
-    if picture.ndim == 2 or picture.shape[2] == 3:
-        return picture, None
-    return (picture[..., 0] if picture.shape[2] == 2 else picture[..., :3]), picture[..., -1]
-
-
 def opaque(picture: np.ndarray) -> np.ndarray:
     """The picture laid on white, as on a page; or on black, if all that shows of it is white."""
     colours, alpha = split_alpha(picture)
@@ -171,15 +165,6 @@ def in_mode(picture: np.ndarray, colour: bool) -> np.ndarray:
     if colour == (picture.ndim == 3):
         return picture
     return np.stack([picture] * 3, axis=-1) if colour else in_type(picture @ LUMA, picture.dtype)
-
-
-def in_type(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """The nearest values that this type can hold."""
-    if dtype.kind == "f":
-        return values.astype(dtype, copy=False)
-    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    exact = values if dtype.itemsize < 4 else values.astype(np.float64)
-    return np.rint(exact).clip(low, high).astype(dtype)
 
 
 def resized(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:

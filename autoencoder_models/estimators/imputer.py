@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
+from ..core.cells import Cells
 from ..fitted.model import Calibration
 from ..fitted.network import FittedNetwork
 from ..imputing import ImputingAutoencoder
@@ -124,6 +125,10 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
         self.fitted_ = FittedNetwork(network, schema, Calibration(limits_inputs=True))
         network.set_weights({"b_out": self._as_logits(self._plain_answer(rows))})
 
+    @property
+    def _owners(self) -> np.ndarray:
+        return Cells(self.schema_.width, self.schema_.category_sizes).owners
+
     def _plain_answer(self, rows: Rows) -> np.ndarray:
         """As a wide row: each column's mean, or its labels' shares."""
         wide = one_hot(self.fitted_.training_rows(sample(rows, 0))[:], self.schema_.category_sizes)
@@ -146,7 +151,7 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
 
     def _validate(self, rows: np.ndarray, plain: np.ndarray) -> None:
         """Hide each cell of these unseen rows in turn, and note how the network does on them."""
-        schema, owners = self.schema_, self.model_.cells.owners
+        schema, owners = self.schema_, self._owners
         truth = one_hot(rows, schema.category_sizes)
         folds = np.random.default_rng(0).integers(FOLDS, size=rows.shape)
         answer = np.empty_like(truth)
@@ -166,7 +171,7 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
 
     def _column_errors(self, answer: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """For numbers the root mean square, in the data's units; for a category, the share that is wrong."""
-        n_numbers, owners = self.schema_.n_numbers, self.model_.cells.owners
+        n_numbers, owners = self.schema_.n_numbers, self._owners
         missed = np.square(answer[:, :n_numbers] - rows[:, :n_numbers])
         wrong = [
             answer[:, owners == place][:, :-1].argmax(axis=1) != rows[:, place]
@@ -180,7 +185,7 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
         """Shrink the last layer, so that a column that the others tell nothing of gets its mean."""
         weights, trust, start = (
             self.model_.weight_values(),
-            trust[self.model_.cells.owners],
+            trust[self._owners],
             self._as_logits(plain),
         )
         self.model_.set_weights(

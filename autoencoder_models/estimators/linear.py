@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 EXACT_COLUMNS = 1024  # up to here, the whole covariance is quicker than a random sketch
+FILTER_REACH, FILTER_PIXELS = 3, 50_000  # of a picture's filter, and the pixels that it is fitted to
 FAINTEST_NOISE = 1e-4  # in scaled units. It keeps the arithmetic sound where a column has none
 
 
@@ -73,3 +74,13 @@ def wiener(rows: np.ndarray, noise: np.ndarray, count: int, noisy: bool = False)
     # Codes keep the size that they have in the rows' own units.
     size = np.linalg.norm(axes * noise, axis=1, keepdims=True).clip(FAINTEST_NOISE)
     return LinearMap(mean * noise, (axes / noise * size).T, gain * axes * noise / size)
+
+
+def best_picture_filter(noisy: np.ndarray, clean: np.ndarray) -> np.ndarray:
+    """The noisy picture, through the small convolution that brings it nearest to the clean one."""
+    around = np.pad(noisy, [(FILTER_REACH,) * 2, (FILTER_REACH,) * 2, (0, 0)], "symmetric")
+    windows = np.lib.stride_tricks.sliding_window_view(around, (2 * FILTER_REACH + 1,) * 2, axis=(0, 1))
+    inputs = np.column_stack([windows.reshape(noisy.size, -1), np.ones(noisy.size, np.float32)])
+    step = len(inputs) // FILTER_PIXELS + 1
+    kernel = np.linalg.lstsq(inputs[::step], clean.ravel()[::step], rcond=None)[0]
+    return (inputs @ kernel).reshape(noisy.shape)

@@ -46,7 +46,7 @@ class OutputGraph:
     @cached_property
     def _scaled(self) -> tf.Tensor:
         scaled = (self.rows - self._constant(self.scaler.offset)) / self._constant(self.scaler.scale)
-        return scaled if self.known is None else tf.where_v2(self.known > 0, scaled, self._constant(0))
+        return scaled if self.known is None else self._in_the_gaps(self._constant(0), scaled)
 
     @cached_property
     def _limited(self) -> tf.Tensor:
@@ -86,6 +86,10 @@ class OutputGraph:
             return rows
         return tf.maximum(rows, self._constant(np.where(ranges.never_negative, 0, -np.inf)))
 
+    def _in_the_gaps(self, values: tf.Tensor, elsewhere: tf.Tensor) -> tf.Tensor:
+        # With any other condition, tf2onnx would turn the choice into products, which keep a NaN.
+        return tf.where_v2(tf.is_nan(self.rows), values, elsewhere)
+
     def _constant(self, values: np.ndarray | float) -> tf.Tensor:
         values = np.asarray(values, np.float64)
         return tf.constant(values.flat[0] if (values == values.flat[0]).all() else values, self.rows.dtype)
@@ -113,7 +117,7 @@ class OutputGraph:
         else:
             largest = self._constant(LARGEST_MOVE * np.asarray(self.network.training_scale))
             moved = self._never_negative(self.rows + scale * tf.minimum(tf.maximum(move, -largest), largest))
-        return moved if self.known is None else tf.where_v2(self.known > 0, moved, self.decoded)
+        return moved if self.known is None else self._in_the_gaps(self.decoded, moved)
 
     def _imputed(self, known: tf.Tensor) -> tf.Tensor:
         """A possible value for each cell, from the known ones: in its column's range, whole if that is."""
@@ -132,7 +136,7 @@ class OutputGraph:
         """The rows as they came, with a value in each gap."""
         if self.known is None:
             return tf.identity(self.rows)
-        return tf.where_v2(self.known > 0, self.rows, self._imputed(self.known))
+        return self._in_the_gaps(self._imputed(self.known), self.rows)
 
     # Errors, in scaled units
 

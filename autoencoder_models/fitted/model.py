@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..schema.base import Schema
+from ..schema.base import Data, Schema
 from ..support.rows import Rows, RowsLike, as_rows, chunks, finite_float32, has_gaps, map_chunks, map_rows
 
 
@@ -34,10 +34,15 @@ class FittedModel(ABC):
     n_codes: int
     widest: int  # the size of the largest layer, which bounds the rows in a chunk
     threads: int
+    has_own_schema = True  # a network that was saved by itself has none
 
     @abstractmethod
     def run(self, outputs: Sequence[str], values: np.ndarray, gaps: bool) -> list[np.ndarray]:
         """These outputs, for one chunk of checked rows or codes."""
+
+    def take_schema_of(self, data: Data, may_guess: bool) -> None:
+        """For a model that has no schema of its own: decide one from the data at hand."""
+        raise NotImplementedError
 
     def compute(self, output: str, rows: Rows, first_row: int = 0) -> np.ndarray:
         """One output, for any number of rows. A bad value's row is counted from `first_row`."""

@@ -9,10 +9,13 @@ import tensorflow.compat.v1 as tf
 from ..core.graph import Weights
 from ..core.model import Model
 from ..imputing import ImputingAutoencoder
+from ..multinoise import MultiNoiseAutoencoder
 from ..preprocessing import Scaler
 from ..schema import deciding
-from ..schema.base import Schema
-from ..schema.pictures import PictureSchema
+from ..schema.base import Data, Overrides, Schema
+from ..schema.column import Column
+from ..schema.pictures import BYTE_WHITE, OVERSHOOT, PictureSchema
+from ..schema.table import TableSchema
 from ..storage import model_file
 from ..storage.contents import Contents
 from ..support.files import PathLike
@@ -39,9 +42,9 @@ class FittedNetwork(FittedModel):
 
     def __init__(self, network: Model, schema: Schema, calibration: Calibration | None = None) -> None:
         if schema.width != network.n_input:
-            raise ValueError(f"it has {schema.width} values in a row, but the model takes {network.n_input}")
+            raise ValueError(f"its schema has {schema.width} columns, but its network {network.n_input}")
         self.network = network
-        self.outputs = ["filled"] if isinstance(network, ImputingAutoencoder) else ALL_OUTPUTS
+        self.outputs = _outputs_of(network)
         self.schema = schema
         self.calibration = calibration or Calibration()
         self.scaler = network.scaler or Scaler(np.zeros(schema.width), np.ones(schema.width))
@@ -114,9 +117,39 @@ class FittedNetwork(FittedModel):
 
     @classmethod
     def described(cls, network: Model) -> "FittedNetwork":
-        """A network from a file that had a schema."""
-        schema = deciding.from_header(network.description["schema"])
-        return cls(network, schema, Calibration(**network.description["calibration"]))
+        """A network from a file. If that had no schema, its columns are plain numbers."""
+        calibration = Calibration(**network.description.get("calibration", {}))
+        if "schema" in network.description:
+            return cls(network, deciding.from_header(network.description["schema"]), calibration)
+        columns = [Column(str(place), "number") for place in range(network.n_input)]
+        model = cls(network, TableSchema(columns, named=False), calibration)
+        model.has_own_schema = False
+        return model
+
+    def take_schema_of(self, data: Data, may_guess: bool) -> None:
+        """For a model that has no schema of its own: decide one from the data at hand."""
+        width = self.network.n_input
+        schema = deciding.decide(data, Overrides(), may_guess)
+        if isinstance(schema, TableSchema) and (schema.width != width or schema.category_sizes):
+            # The network knows no categories; and if all the columns are its own, none is carried.
+            words = [place for place, column in enumerate(schema.columns) if column.kind == "category"]
+            told = Overrides(numbers=range(width)) if data.shape[1] == width else Overrides(ignore=words)
+            schema = TableSchema.decide(data, told)
+        if isinstance(schema, PictureSchema) and schema.whole_white == BYTE_WHITE:
+            counts_to_255 = np.max(self.scaler.offset + self.scaler.scale) > OVERSHOOT
+            if counts_to_255 or schema.dtype == "uint8":
+                schema.float_white = BYTE_WHITE if counts_to_255 else 1
+        if schema.width != width:
+            raise ValueError(f"it has {schema.width} values in a row, but the model takes {width}")
+        self.schema = schema
 
     def __reduce__(self) -> tuple[type["FittedNetwork"], tuple[Model, Schema, Calibration]]:
         return type(self), (self.network, self.schema, self.calibration)
+
+
+def _outputs_of(network: Model) -> list[str]:
+    if isinstance(network, ImputingAutoencoder):
+        return ["filled"]
+    if isinstance(network, MultiNoiseAutoencoder):  # much of its answer goes around the code
+        return [output for output in ALL_OUTPUTS if output != "decoded"]
+    return list(ALL_OUTPUTS)

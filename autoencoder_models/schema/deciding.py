@@ -10,9 +10,11 @@ from ..storage.contents import Json
 from ..support.rows import Rows, sample
 from .base import Data, Overrides, Ranges, Schema
 from .column import Column
+from .photos import PhotoSchema
 from .pictures import PictureSchema, pixels_in
 from .table import TableSchema, is_named
 
+KINDS = {TableSchema: "table", PictureSchema: "pictures", PhotoSchema: "photos"}
 JUDGED_ROWS = 2000
 LEAST_SIDE = 5  # of a picture that can be told from its rows
 CLOSER = 0.7  # a pixel differs from its neighbours by at most this share of what it does from far ones
@@ -82,13 +84,18 @@ def _correlation_by_distance(rows: np.ndarray, varies: np.ndarray) -> np.ndarray
     return lagged_sums(standard) / np.maximum(lagged_sums(varies[np.newaxis].astype(float)), 1)
 
 
-def to_header(schema: Schema) -> Json:
+def to_header(schema: Schema | PhotoSchema) -> Json:
     """The schema, for a model file."""
-    return {"kind": "table" if isinstance(schema, TableSchema) else "pictures", **asdict(schema)}
+    return {"kind": KINDS[type(schema)], **asdict(schema)}
+
+
+def photos_from_header(header: Json) -> PhotoSchema:
+    """The way back from `to_header`, for pictures of any size."""
+    return PhotoSchema(**{key: value for key, value in header.items() if key != "kind"})
 
 
 def from_header(header: Json) -> Schema:
-    """The way back from `to_header`."""
+    """The way back from `to_header`, for rows."""
     fields = {key: value for key, value in header.items() if key != "kind"}
     if fields["ranges"]:
         fields["ranges"] = Ranges(**{key: np.array(value) for key, value in fields["ranges"].items()})

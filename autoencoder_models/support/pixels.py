@@ -1,0 +1,24 @@
+"""Pictures as arrays: (height, width), or with a last axis of grey or RGB and then any alpha."""
+
+import numpy as np
+
+
+def split_alpha(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The grey or RGB channels, and the alpha if there is one."""
+    if picture.ndim == 2 or picture.shape[2] in (1, 3):
+        return picture, None
+    return (picture[..., 0] if picture.shape[2] == 2 else picture[..., :3]), picture[..., -1]
+
+
+def is_colourful(picture: np.ndarray) -> bool:
+    """Whether its channels differ anywhere."""
+    return picture.shape[2:] == (3,) and bool((picture[..., 1:] != picture[..., :1]).any())
+
+
+def in_type(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """The nearest values that this type can hold."""
+    if dtype.kind == "f":
+        return values.astype(dtype, copy=False)
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    exact = values if dtype.itemsize < 4 else values.astype(np.float64)
+    return np.rint(exact).clip(low, high).astype(dtype)
