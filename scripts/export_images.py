@@ -56,13 +56,19 @@ def export_images(options: Namespace) -> None:
 
 def reconstructions(tiles: "np.ndarray", model_path: str) -> "np.ndarray":
     """The tiles as a model file rebuilds them, from 0 to 1."""
-    from autoencoder_models.commands import opening, reading
-    from autoencoder_models.data.inputs import Input
+    import numpy as np
 
-    given = Input(Path(model_path), tiles)  # if they do not fit, the model is to blame
-    model = opening.fitted(opening.open_network(model_path), model_path, given)
-    rebuilt = model.compute("reconstruction", reading.seen_by(model.schema, given).rows)
-    return model.schema.restored(rebuilt, tiles.reshape(len(tiles), -1)).reshape(tiles.shape) / 255  # type: ignore[union-attr]
+    from autoencoder_models.commands import opening
+    from autoencoder_models.data.inputs import Input
+    from autoencoder_models.fitted.photos import FittedPhotos
+
+    model = opening.open_model(model_path, "denoise")
+    if isinstance(model, FittedPhotos):
+        return np.array([model.clean(tile) for tile in tiles]) / 255
+    source = opening.taken_by(model, Input(Path(model_path), tiles))  # if they do not fit, it is to blame
+    rebuilt = model.compute("reconstruction", source.rows)
+    as_bytes = model.schema.restored(rebuilt, tiles.reshape(len(tiles), -1))
+    return np.reshape(as_bytes[:], tiles.shape) / 255
 
 
 def merge_tiles(options: Namespace) -> None:

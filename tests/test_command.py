@@ -302,7 +302,7 @@ def test_mistakes_get_one_line_and_leave_no_output(run, table):
         ("encode m.npz m.npz -o old.csv", "m.npz: not an IDX or .npy file"),
         ("denoise m.npz t.csv -o link.csv", "is an input"),
         ("denoise m.npz t.csv -o folder", "not pictures"),
-        ("export m.npz -o old.csv", "not a folder"),
+        ("export m.npz -o old.csv", "an export is FILE.onnx, or a folder"),
     ]:
         assert message in run(line, fails=True)
     assert {path: path.read_bytes() for path in Path().iterdir()} == before

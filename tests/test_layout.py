@@ -25,7 +25,8 @@ MAY_IMPORT = {
     "estimators": [*BELOW_NETWORKS, *NETWORKS, "schema", "fitted"],
     "serving": [*BELOW_NETWORKS, "schema", "fitted"],
     "loading": [*BELOW_NETWORKS, "estimators"],
-    "commands": [*BELOW_NETWORKS, "schema", "fitted", "estimators", "serving", "loading", "data", "pictures"],
+    "commands": [*BELOW_NETWORKS, "schema", "fitted", "estimators", "serving", "loading", "data", "pictures"]
+    + ["convolutional"],
 }
 
 

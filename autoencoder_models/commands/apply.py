@@ -11,20 +11,14 @@ import pandas as pd
 
 from ..data import inputs, outputs
 from ..fitted.model import FittedModel
+from ..fitted.photos import FittedPhotos
 from ..schema.pictures import PictureSchema
 from ..schema.table import TableSchema, is_named
-from . import opening, reading, training, writing
+from . import opening, photos, reading, training, writing
 from .reading import Source
 from .terminal import say
 
 TASK_OF = {"encode": "reduce", "denoise": "denoise", "impute": "impute", "score": "detect"}
-OUTPUT_OF = {
-    "encode": "codes",
-    "decode": "decoded",
-    "denoise": "reconstruction",
-    "impute": "filled",
-    "score": "error",
-}
 
 
 @dataclass
@@ -49,37 +43,39 @@ class Job:
         return (self.compute(output, part) for part in writing.row_parts(self.source, self.model.widest))
 
 
-def start(options: Namespace) -> Job:
-    """Open the model and the data; or without a model, fit one on the data."""
-    path, output = Path(options.data), Path(options.output)
-    keep = [Path(options.model)] if options.model else []
+def opened(options: Namespace) -> FittedModel | FittedPhotos | None:
+    """The command's model. If it has none, the options are made those of a fit on its data."""
+    path = Path(options.data)
     path.stat()
-    outputs.refuse_to_overwrite([path, *keep], [output])
+    outputs.refuse_to_overwrite([path, *_model_files(options)], [Path(options.output)])
     if options.model:
-        model, source = opening.open_on(opening.open_network(options.model), options.model, options)
-        check_verb(model, options)
-        return Job(model, source, output, keep)
-
+        return opening.open_model(options.model, options.command)
     options.task, options.noisy = TASK_OF[options.command], options.command == "denoise"
     training.check_options(options)
-    source, schema = reading.read_new(path, options)
-    reading.describe(source, schema)
-    estimator = training.planned(options, source, schema, validates=False)
-    training.watch(estimator.run_, partial(estimator.train, source.rows), estimator.save, checkpoint=None)
-    return Job(estimator.fitted_, source, output, keep)
+    return None
 
 
-def check_verb(model: FittedModel, options: Namespace) -> None:
-    """Refuse a command that the model has no output for."""
-    if OUTPUT_OF[options.command] not in model.outputs:
-        verbs = [verb for verb, output in OUTPUT_OF.items() if output in model.outputs]
-        raise ValueError(f"{options.model}: this model cannot {options.command}, only {', '.join(verbs)}")
+def _model_files(options: Namespace) -> list[Path]:
+    return [Path(options.model)] if options.model else []
+
+
+def start(options: Namespace, model: FittedModel | FittedPhotos | None) -> Job:
+    """Read the data for the model; or without a model, fit one on the data."""
+    if isinstance(model, FittedModel):
+        source = opening.read_with(model, options)
+    else:
+        source, schema = reading.read_new(Path(options.data), options)
+        reading.describe(source, schema)
+        estimator = training.planned(options, source, schema, validates=False)
+        training.watch(estimator.run_, partial(estimator.train, source.rows), estimator.save, checkpoint=None)
+        model = estimator.fitted_
+    return Job(model, source, Path(options.output), _model_files(options))
 
 
 def encode(options: Namespace) -> None:
     """Rows to codes. A table of them has the input's other columns too."""
     kind = outputs.kind_of(options.output, ["array", "table"])
-    job = start(options)
+    job = start(options, opened(options))
     names = code_names(job.model)
     if kind == "array":
         outputs.write_array(job.output, len(job.source.rows), job.parts("codes"))
@@ -95,13 +91,17 @@ def encode(options: Namespace) -> None:
 def denoise(options: Namespace) -> None:
     """Clean copies, in the form of the input."""
     kind = outputs.kind_of(options.output, ["array", "table", "folder"])
-    _write_like_the_input(start(options), "reconstruction", kind)
+    model = opened(options)
+    if isinstance(model, FittedModel) or (model is None and not photos.suit_convolutions(options)):
+        _write_like_the_input(start(options, model), "reconstruction", kind)
+    else:
+        photos.denoise(options, model)
 
 
 def impute(options: Namespace) -> None:
     """The input as it came, with a value in each gap."""
     kind = outputs.kind_of(options.output, ["array", "table"])
-    job = start(options)
+    job = start(options, opened(options))
     source, schema = job.source, job.model.schema
     n_filled = 0
 

@@ -14,8 +14,8 @@ from ..schema.column import Column, folded
 from ..schema.pictures import PictureSchema
 from ..schema.table import TableSchema, is_named, names_of
 from ..support.rows import finite_float32
-from . import opening, reading, writing
-from .apply import Job, check_verb, code_names, picture_schema
+from . import reading, writing
+from .apply import Job, code_names, opened, picture_schema
 from .reading import Source
 from .terminal import say
 
@@ -26,10 +26,8 @@ def decode(options: Namespace) -> None:
     """Codes to rows, in the form of the data that the model was fitted on."""
     kind = outputs.kind_of(options.output, ["array", "table", "folder"])
     path, output = Path(options.data), Path(options.output)
-    path.stat()
-    outputs.refuse_to_overwrite([path, Path(options.model)], [output])
-    model = opening.fitted(opening.open_network(options.model), options.model)
-    check_verb(model, options)
+    model = opened(options)
+    assert isinstance(model, FittedModel)
     job = Job(model, _read_codes(path, options, model), output, [Path(options.model)])
     source, schema = job.source, model.schema
 

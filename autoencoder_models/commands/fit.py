@@ -7,18 +7,21 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ..data import inputs, outputs
 from ..loading import load_model
 from ..storage import model_file
 from ..storage.contents import Json
 from ..support.files import check_writable
-from . import opening, reading, training
+from . import opening, photos, reading, training
 from .reading import Source
 from .terminal import import_tensorflow_quietly, say
 from .training import Run, flag, is_given
 
 if TYPE_CHECKING:
     from ..estimators.base import AutoencoderEstimator
+    from ..estimators.photos import PictureDenoiser
 
 PLOTS = ["cost", "before_after", "errors", "map"]
 NETWORK_BATCH = 128
@@ -70,12 +73,18 @@ def fit(options: Namespace) -> None:
     """Fit a new model, or resume one."""
     path, files = Path(options.data), Files(Path(options.output))
     path.stat()
+    opening.refuse_export(files.model, "be resumed" if options.resume else "come from `fit`")
     files.check([path])
     if options.resume:
         _resume(options, files)
         return
     options.task = options.task or "reduce"
     training.check_options(options)
+    if photos.suit_convolutions(options):
+        pictures, photo_schema = photos.read_new(options)
+        files.check(pictures.files)
+        _finish_photos(*photos.planned(options, pictures, photo_schema), pictures, files)
+        return
     source, schema = reading.read_new(path, options)
     files.check(source.input.files)
     reading.describe(source, schema)
@@ -91,6 +100,16 @@ def _finish(estimator: "AutoencoderEstimator", source: Source, files: Files) -> 
     report(estimator, source, files.plots)
 
 
+def _finish_photos(
+    denoiser: "PictureDenoiser", patches: list[np.ndarray], pictures: photos.Photos, files: Files
+) -> None:
+    files.train(denoiser.run_, partial(denoiser.train, patches), denoiser.save)
+    from .report import report_costs
+
+    report_costs(denoiser.run_, files.plots["cost"])
+    photos.report(denoiser, pictures, files.plots["before_after"])
+
+
 def _resume(options: Namespace, files: Files) -> None:
     newest = files.newest()
     header = model_file.read(newest).header
@@ -100,8 +119,19 @@ def _resume(options: Namespace, files: Files) -> None:
         _resume_network(options, newest, files)
         return
     import_tensorflow_quietly()
-    estimator: AutoencoderEstimator = load_model(newest)  # type: ignore[assignment]
+    from ..estimators.base import AutoencoderEstimator
+    from ..estimators.photos import PictureDenoiser, patches_of
+
+    estimator = load_model(newest)
+    assert isinstance(estimator, AutoencoderEstimator | PictureDenoiser)
     files.is_unfinished = newest == files.model and not estimator.run_.finished
+    if isinstance(estimator, PictureDenoiser):
+        pictures = photos.read_for(options, estimator.schema_)
+        files.check(pictures.files)
+        estimator.run_.extend(options.epochs)
+        patches = patches_of(estimator.schema_, pictures, len(pictures.pages), estimator.run_.seed)
+        _finish_photos(estimator, patches, pictures, files)
+        return
     given = reading.read_for(Path(options.data), options, estimator.schema_)
     source = reading.seen_by(estimator.schema_, given)
     files.check(given.files)
@@ -112,13 +142,17 @@ def _resume(options: Namespace, files: Files) -> None:
 
 def _resume_network(options: Namespace, path: Path, files: Files) -> None:
     """A network that no estimator made, such as train_agn's, trains on as it did."""
-    model, source = opening.open_on(opening.open_network(path), path, options)
-    files.check(source.input.files)
+    model = opening.fitted(opening.open_network(path), path)
     from ..estimators.run import TrainingRun
+    from ..fitted.network import FittedNetwork
     from ..fitted.thresholds import threshold_for
     from ..support.rows import sample
     from .report import report_costs
 
+    if not isinstance(model, FittedNetwork):
+        raise ValueError(f"{path} holds a convolutional network alone: train it on in Python")
+    source = opening.read_with(model, options)
+    files.check(source.input.files)
     network = model.network
     run = TrainingRun(network.seed, options.epochs or network.default_epochs, NETWORK_BATCH)
 
@@ -140,7 +174,7 @@ def _refuse_other_settings(options: Namespace, header: Json, path: Path) -> None
     saved = {option: parameters.get(name) for option, name in training.PARAMETER_OF.items()}
     saved |= header.get("schema", {}).get("reading", {})
     tasks = [task for task, kind in training.ESTIMATOR_OF.items() if kind == estimator.get("kind")]
-    saved["task"] = tasks[-1 if parameters.get("noise") else 0] if tasks else None
+    saved["task"] = tasks[-1 if parameters.get("noise") else 0] if tasks else "denoise" if estimator else None
     for option in {*saved, *reading.SAVED_OPTIONS} - {"epochs", "header", "decimal"}:
         given = getattr(options, option)
         if is_given(given) and (list(given) if isinstance(given, tuple) else given) != saved.get(option):

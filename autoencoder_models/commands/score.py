@@ -14,7 +14,7 @@ from ..schema.table import TableSchema
 from ..support.files import check_writable
 from ..support.rows import LazyRows
 from . import writing
-from .apply import Job, start
+from .apply import Job, opened, start
 from .terminal import say
 
 WORST_DRAWN = 8
@@ -26,7 +26,7 @@ EXPECTED_DIGITS, TOLD_DIGITS = 6, 3
 def score(options: Namespace) -> None:
     """Write the scores, tell the worst rows, and draw the worst pictures."""
     outputs.kind_of(options.output, ["table"])
-    job = start(options)
+    job = start(options, opened(options))
     source, calibration = job.source, job.model.calibration
     shape = _picture_shape(job)
     drawing = job.output.with_name(f"{job.output.stem}_worst.png")

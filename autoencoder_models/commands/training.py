@@ -99,6 +99,8 @@ def planned(options: Namespace, source: Source, schema: Schema, validates: bool)
         if not schema.n_numbers:
             raise ValueError(f"{source.path}: it has no column of numbers to denoise")
         parameters.setdefault("noise", "auto")
+        if isinstance(schema, PictureSchema):
+            say("Network: dense, for small pictures that are aligned alike")
     import_tensorflow_quietly()
     estimator = estimator_class(ESTIMATOR_OF[options.task])(**parameters)
     with inputs.blamed_on(source.path):
