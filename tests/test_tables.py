@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from autoencoder_models.data import inputs, tables
+from autoencoder_models.data import delimited, inputs
 from autoencoder_models.schema.base import Overrides
 from autoencoder_models.schema.table import TableSchema
 
@@ -74,7 +74,7 @@ def test_a_gzipped_table(read, monkeypatch):
     assert learned(read(gzip.compress(SEMICOLONS.encode()), "t.csv.gz")) == (["a", "b"], VALUES)
     with pytest.raises(ValueError, match="damaged"):
         read(gzip.compress(CLEAN.encode())[:-9], "t.csv.gz")
-    monkeypatch.setattr(tables, "MOST_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(delimited, "MOST_UNPACKED_BYTES", 10**6)
     with pytest.raises(ValueError, match="unpacks past the limit"):
         read(gzip.compress(CLEAN.encode() * 10**5), "t.csv.gz")
 
@@ -128,6 +128,11 @@ def test_a_first_row_in_doubt_names_the_options(read, first_row):
     with pytest.raises(ValueError, match="--header or --no-header"):
         read(counts_below(first_row))
     assert len(read(counts_below(first_row), known_names=first_row.split(",")[1:]).data) == 12
+
+
+def test_a_first_row_of_many_gaps_is_no_header(read):
+    assert list(read("a,b,c,d\n\n,,,4\n1,2,3,4\n5,6,7,9\n2,2,1,4\n").data) == list("abcd")
+    assert list(read("a,b\n1,2\n3\n5,6\n").data) == ["a", "b"]
 
 
 def test_a_table_of_words_alone(read):

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -16,6 +17,7 @@ SEPARATORS = "\t;|, "  # the rarer in text, the earlier
 COMMENT_MARK = re.compile(r"^#\s+(?!of )")  # numpy.savetxt puts it before the header
 FAR = 3  # a label lies so many of its column's spans from the values
 LARGE_LABEL = 100  # evenly spaced numbers from here up, such as years, are no chance
+SELDOM = 0.25
 SURELY_ORDERED = 6  # so many numbers are not in order by chance
 
 
@@ -75,6 +77,8 @@ def _is_one_column(rows: list[Row], lines: list[Row], decimal: str | None) -> bo
     if decimal == "." or not all(NUMBER[","].fullmatch(cell) for cell in cells[1:]):
         return False
     widths = [len(row) for row in rows if row]
+    if widths[0] > 1 and not is_number(cells[0]):  # the header has two names
+        return False
     if decimal == "," or 1 in widths[1:]:
         return True
     if widths[0] > 1:
@@ -88,57 +92,13 @@ def _is_one_column(rows: list[Row], lines: list[Row], decimal: str | None) -> bo
 
 def find_layout(rows: list[Row], header: bool | None, known_names: Collection[str] = ()) -> Layout:
     """`header` says whether there is one, if the user has. A row with all the `known_names` is it."""
-    typed, rows = rows, [[cell.strip() for cell in row] for row in rows]
-    filled = [index for index, row in enumerate(rows) if any(row)]
-    if not filled:
-        raise ValueError("the file is empty")
-    width = Counter(len(rows[index]) for index in reversed(filled)).most_common(1)[0][0]
-    padded = {index: rows[index] + [""] * (width - len(rows[index])) for index in filled}
-    body = [padded[index] for index in filled[len(filled) // 2 :]]
-    numeric = [column for column in range(width) if mostly_numbers([row[column] for row in body])]
-    used = numeric or [column for column in range(width) if any(row[column] for row in body)]
-
-    def spans_the_table(index: int) -> bool:
-        """A title is short, or is a sentence that its commas have split."""
-        n_named = sum(bool(padded[index][column]) for column in used)
-        is_sentence = len(typed[index]) > 1 and all(cell.startswith(" ") for cell in typed[index][1:])
-        if is_sentence and not all(cell.startswith(" ") for cell in typed[filled[-1]][1:]):
-            return index == filled[0] and _holds_data(padded[filled[1]], numeric)
-        return 2 * n_named > len(used) or (n_named > 0 and not rows[index][0])
-
-    # The table starts at its first row of numbers. Without numbers, it starts at its first whole row.
-    whole = [index for index in filled if spans_the_table(index)] or filled
-    start = next((index for index in filled if _holds_data(padded[index], numeric)), whole[0])
-    above = [index for index in whole if index < start and (header or not _all_gaps(padded[index], numeric))]
-    below = [padded[index] for index in filled if index > start]
-    wanted = {name.strip().casefold() for name in known_names}
-    named = [
-        index for index in filled if wanted and wanted <= {name.casefold() for name in _names(rows[index])}
-    ]
-
-    if header is False:
-        top = None
-    elif named:
-        top = named[0]
-    elif above:
-        top = _fullest(above, rows)
-    else:
-        top = start if header or _names_the_columns(padded[start], below, numeric) else None
-
-    if top is None:  # a first row with gaps or a mistake is a row, and no title
-        first = next(i for i in filled if i == start or _is_like_a_row(rows[i], width, numeric, header))
-        return Layout(None, first, max(map(len, rows[first:])), rows[first:])
-    for index in filled:
-        if (
-            top < index < start
-            and not any(map(is_number, rows[index]))
-            and not _all_gaps(padded[index], numeric)
-        ):
-            raise ValueError(
-                f"rows {top + 1} and {index + 1} both stand above the numbers, as a header does: "
-                "remove the one that is a title or a row of units"
-            )
-    return Layout(_names(rows[top]), top + 1, max(map(len, rows[top:])), rows[top + 1 :])
+    head = _Head(rows)
+    top = None if header is False else head.header_row(bool(header), known_names)
+    if top is None:
+        first = head.first_row_without_header()
+        return Layout(None, first, max(map(len, head.rows[first:])), head.rows[first:])
+    head.refuse_second_header(top)
+    return Layout(_names(head.rows[top]), top + 1, max(map(len, head.rows[top:])), head.rows[top + 1 :])
 
 
 def mostly_numbers(cells: list[str]) -> bool:
@@ -147,91 +107,146 @@ def mostly_numbers(cells: list[str]) -> bool:
     return 2 * sum(map(is_number, present)) >= len(present) > 0
 
 
-def _holds_data(row: Row, numeric: list[int]) -> bool:
-    return mostly_numbers([row[column] for column in numeric]) and 2 * sum(map(bool, row)) >= len(numeric)
-
-
-def _all_gaps(row: Row, numeric: list[int]) -> bool:
-    return all(row[column].casefold() in GAP_MARKS_AMONG_NUMBERS for column in numeric)
-
-
-def _is_like_a_row(row: Row, width: int, numeric: list[int], header: bool | None) -> bool:
-    if len(row) != width or not any(row):
-        return False
-    marked = [row[column] for column in numeric if row[column]]
-    return any(map(is_number, row)) or bool(marked and (header is False or _all_gaps(row, numeric)))
-
-
 def _names(row: Row) -> Row:
     return [COMMENT_MARK.sub("", row[0]), *row[1:]]
 
 
-def _fullest(above: list[int], rows: list[Row]) -> int:
-    """Of the rows that could be the header, those with no empty row below them come first."""
-    block = [index for index in above if all(map(any, rows[index : above[-1]]))]
-    as_wide = [index for index in block if len(rows[index]) == len(rows[block[-1]])]
-    return max(as_wide, key=lambda index: sum(map(bool, rows[index])))
+class _Head:
+    """A table's first rows. Their lower half is surely data, and shows what a row of it is like."""
 
+    def __init__(self, typed: list[Row]) -> None:
+        self.typed = typed
+        self.rows = [[cell.strip() for cell in row] for row in typed]
+        self.filled = [index for index, row in enumerate(self.rows) if any(row)]
+        if not self.filled:
+            raise ValueError("the file is empty")
+        [(self.width, _)] = Counter(len(self.rows[index]) for index in reversed(self.filled)).most_common(1)
+        body = list(zip(*map(self.cells, self.filled[len(self.filled) // 2 :]), strict=True))
+        self.numeric = [column for column, cells in enumerate(body) if mostly_numbers(list(cells))]
+        self.used = self.numeric or [column for column, cells in enumerate(body) if any(cells)]
+        # The data starts at the first row of numbers. In a table of words, at the first row that spans it.
+        with_numbers = filter(self.holds_data, self.filled)
+        self.start = next(chain(with_numbers, filter(self.spans_the_table, self.filled), self.filled))
 
-def _names_the_columns(first: Row, below: list[Row], numeric: list[int]) -> bool:
-    """Whether the first row is a header, though it is of the same kind as the rows below."""
-    words = [column for column in range(len(first)) if column not in numeric and first[column]]
-    recurs = [any(first[column] == row[column] for row in below) for column in words]
-    if not numeric:
-        return 2 * sum(recurs) <= len(recurs)
-    if len(first) > 2 and first == [str(place) for place in range(len(first))]:
-        return True  # as pandas names them
-    if any(recurs) or not below:
-        return False
-    columns = [column for column in numeric if is_number(first[column])]
-    has_name = any(first[column] and not is_number(first[column]) for column in numeric)
-    if has_name and not words and 2 * len(columns) <= len(numeric):
-        return True  # as in "x,2"
-    labels = np.array([rough_value(first[column]) for column in columns])
-    values = np.array([[rough_value(row[column]) for column in columns] for row in below])
-    verdict = _are_labels(labels, values, beside_a_word=bool(words) or has_name or not first[0])
-    if verdict is None:
-        shown = ", ".join(first[:5])
-        raise InDoubt(f"its first row ({shown}) could be a header or data: pass --header or --no-header")
-    return verdict
+    def cells(self, index: int) -> Row:
+        return (self.rows[index] + [""] * self.width)[: self.width]
+
+    def in_numeric_columns(self, index: int) -> Row:
+        cells = self.cells(index)
+        return [cells[column] for column in self.numeric]
+
+    def holds_data(self, index: int) -> bool:
+        is_full_enough = 2 * sum(map(bool, self.rows[index])) >= len(self.numeric)
+        return is_full_enough and mostly_numbers(self.in_numeric_columns(index))
+
+    def has_words_for_numbers(self, index: int) -> bool:
+        cells = self.in_numeric_columns(index)
+        return not mostly_numbers(cells) and any(
+            cell.casefold() not in GAP_MARKS_AMONG_NUMBERS for cell in cells
+        )
+
+    def spans_the_table(self, index: int) -> bool:
+        """A title is short, or is a sentence that its commas have split."""
+
+        def has_spaces(row: Row) -> bool:
+            return len(row) > 1 and all(cell.startswith(" ") for cell in row[1:])
+
+        if has_spaces(self.typed[index]) and not has_spaces(self.typed[self.filled[-1]]):
+            return index == self.filled[0] and self.holds_data(self.filled[1])
+        cells = self.cells(index)
+        n_named = sum(bool(cells[column]) for column in self.used)
+        return 2 * n_named > len(self.used) or (n_named > 0 and not cells[0])
+
+    def header_row(self, is_certain: bool, known_names: Collection[str]) -> int | None:
+        wanted = {name.strip().casefold() for name in known_names}
+        for index in self.filled if wanted else ():
+            if wanted <= {name.casefold() for name in _names(self.rows[index])}:
+                return index
+        above = [index for index in self.filled if index < self.start and self.spans_the_table(index)]
+        above = [index for index in above if is_certain or self.has_words_for_numbers(index)]
+        if not above:
+            return self.start if is_certain or self.start_names_the_columns() else None
+        # The fullest of those that are as wide as the last, and that no empty row parts from it.
+        last = above[-1]
+        block = [index for index in above if all(map(any, self.rows[index:last]))]
+        as_wide = [index for index in block if len(self.rows[index]) == len(self.rows[last])]
+        return max(as_wide, key=lambda index: sum(map(bool, self.rows[index])))
+
+    def first_row_without_header(self) -> int:
+        """A first row with gaps or a mistake is a row, and no title."""
+        for index in self.filled[: self.filled.index(self.start)]:
+            has_marks = any(self.in_numeric_columns(index)) and not self.has_words_for_numbers(index)
+            if len(self.rows[index]) == self.width and (has_marks or any(map(is_number, self.rows[index]))):
+                return index
+        return self.start
+
+    def refuse_second_header(self, top: int) -> None:
+        for index in range(top + 1, self.start):
+            if self.has_words_for_numbers(index) and not any(map(is_number, self.rows[index])):
+                raise ValueError(
+                    f"rows {top + 1} and {index + 1} both stand above the numbers, as a header does: "
+                    "remove the one that is a title or a row of units"
+                )
+
+    def start_names_the_columns(self) -> bool:
+        """Whether the first row is a header, though it is of the same kind as the rows below."""
+        first = self.cells(self.start)
+        below = [self.cells(index) for index in self.filled if index > self.start]
+        words = [column for column in set(range(self.width)) - set(self.numeric) if first[column]]
+        recurs = [any(first[column] == row[column] for row in below) for column in words]
+        if not self.numeric:
+            return 2 * sum(recurs) <= len(recurs)
+        if self.width > 2 and first == [str(place) for place in range(self.width)]:
+            return True  # as pandas names them
+        if any(recurs) or not below:
+            return False
+
+        columns = [column for column in self.numeric if is_number(first[column])]
+        n_names = sum(
+            first[column].casefold() not in GAP_MARKS_AMONG_NUMBERS for column in self.numeric
+        ) - len(columns)
+        if n_names and not words and len(columns) <= n_names:
+            return True  # as in "x,2"
+        labels = np.array([rough_value(first[column]) for column in columns])
+        values = np.array([[rough_value(row[column]) for column in columns] for row in below])
+        verdict = _are_labels(labels, values, beside_a_word=bool(words or n_names) or not first[0])
+        if verdict is None:
+            shown = ", ".join(first[:5])
+            raise InDoubt(f"its first row ({shown}) could be a header or data: pass --header or --no-header")
+        return verdict
 
 
 def _are_labels(labels: np.ndarray, values: np.ndarray, beside_a_word: bool) -> bool | None:
     """Whether numbers such as years or wavelengths name these columns. None if there is no telling."""
-    steps = np.diff(labels)
-    if len(labels) < 2 or len(set(labels)) < len(labels):
+    count, steps = len(labels), np.diff(labels)
+    if count < 2 or len(set(labels)) < count:
         return False
+
+    # Labels lie far from the values below them, or are whole where those are not.
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    reach = FAR * np.maximum(high - low, np.abs(high) / FAR)
+    reach = np.maximum(FAR * (high - low), np.abs(high))
     far = (labels < low - reach) | (labels > high + reach)
-    whole_over_fractions = (labels % 1 == 0) & (np.mean(values % 1 > 0, axis=0) > 0.5)
-    n_unlike = np.sum(far | whole_over_fractions)
+    unlike = far | ((labels % 1 == 0) & (np.mean(values % 1 > 0, axis=0) > 0.5))
 
-    ordered = bool((steps > 0).all() or (steps < 0).all())
-    even = ordered and bool(np.allclose(steps, steps[0]))
+    # Labels are in order, and often evenly spaced, where the rows below seldom are.
     value_steps = np.diff(values) * np.sign(steps[0])
-    often_ordered = np.mean((value_steps > 0).all(axis=1)) > 0.25
-    often_even = np.mean(np.isclose(value_steps, abs(steps[0])).all(axis=1)) > 0.25
-
-    if even and not often_even:
-        if np.array_equal(labels, np.arange(len(labels))):  # as pandas names them
-            return True if len(labels) > 2 or n_unlike else None
-        is_large = labels.min() >= LARGE_LABEL and (len(labels) > 2 or abs(steps[0]) == 1)
-        if is_large and (beside_a_word or n_unlike == len(labels)):
-            return True
-    if ordered and len(labels) >= SURELY_ORDERED and not often_ordered:
-        return True if beside_a_word or even or far.any() else None
-    if n_unlike == len(labels) and len(values) > 2:
-        if ordered and beside_a_word and far.all():
-            return True
-        if far.all() or (ordered and len(labels) > 2):
-            return None
-    if not beside_a_word or often_even:
-        return False
-    could_be_ratings = len(labels) == 3 and 1 < labels.min() < labels.max() <= 10
-    evenly_spaced = even and len(labels) > 2 and not could_be_ratings
-    return (
-        None
-        if evenly_spaced or (ordered and len(labels) == SURELY_ORDERED - 1 and not often_ordered)
-        else False
+    in_order = (steps * np.sign(steps[0]) > 0).all()
+    ordered = in_order and np.mean((value_steps > 0).all(axis=1)) <= SELDOM
+    even = (
+        np.allclose(steps, steps[0]) and np.mean(np.isclose(value_steps, abs(steps[0])).all(axis=1)) <= SELDOM
     )
+
+    like_years = even and labels.min() >= LARGE_LABEL and (count > 2 or abs(steps[0]) == 1)
+    if like_years and (beside_a_word or unlike.all()):
+        return True
+    if even and labels.tolist() == list(range(count)):  # as pandas names them
+        return True if count > 2 or unlike.any() else None
+    if ordered and count >= SURELY_ORDERED:
+        return True if beside_a_word or even or far.any() else None
+    if len(values) > 2 and far.all():
+        return True if in_order and beside_a_word else None
+
+    like_ratings = count == 3 and 1 < labels.min() < labels.max() <= 10
+    is_striking = (even and count > 2 and not like_ratings) or (ordered and count == SURELY_ORDERED - 1)
+    is_unlike = in_order and count > 2 and len(values) > 2 and unlike.all()
+    return None if is_unlike or (beside_a_word and is_striking) else False

@@ -11,7 +11,8 @@ import pandas as pd
 from ..support import extras
 from ..support.files import MOST_UNPACKED_BYTES
 from . import table_checks, table_layout
-from .tables import HEAD_ROWS, in_parts
+from .delimited import HEAD_ROWS
+from .tables import in_parts
 
 MOST_CELLS = 2**28  # of a Parquet file: 2 GiB of numbers
 MOST_SHEET_CELLS = 2**25  # each is a Python object
