@@ -8,7 +8,7 @@ import tensorflow.compat.v1 as tf
 from .crops import interpolated
 from .noise import LEVEL, Noise, recorrupted
 
-FAINTER_SHARE = 0.125  # of clean crops get less noise, so that a cleaner picture is not blurred
+FAINTER_SHARE = 0.05  # of clean crops get less noise, so that a cleaner picture is not blurred
 GREY_SHARE = 0.125  # of colour crops are made grey, so that the network knows both
 
 
