@@ -24,10 +24,12 @@ from .defaults import Settings
 from .run import OnEpoch
 
 NOISE = 0.6  # deviations, at the middle level
+LEVELS, WIDE_LEVELS = (0.25, 0.5, 1, 2, 4), (0.7, 1, 1.4)  # as multiples of that
 PIXELS_PER_NOISE, MOST_PIXEL_FACTOR = 200, 2  # neighbouring pixels average noise away, so they get more
 CODE, LAYER, WIDE_LAYER = 64, 128, 256
-BASE_RATE = 0.006
+BASE_RATE, NARROW_ROW = 0.006, 64
 STEPS, MOST_EPOCHS = 1000, 100
+NOVELTY_STEPS, NOVELTY_EPOCHS = 2500, 600  # clean rows may be learned more closely
 BATCH_SIZES, BATCHES_AN_EPOCH = (128, 1024), 400
 LEFT_OUT = 0.2  # of the rows, the worst, unless they are known to be clean
 ROUNDS = 10  # times that those are chosen anew
@@ -230,24 +232,29 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
         for_pixels = np.clip(math.sqrt(schema.width / PIXELS_PER_NOISE), 1, MOST_PIXEL_FACTOR)
 
         width = schema.n_numbers + sum(schema.category_sizes)
+        is_wide = width > defaults.WIDE_ROW
         self.settings_ = Settings(
             n_components=self._whole("n_components", CODE),
-            hidden_sizes=self._hidden_sizes([LAYER if width <= defaults.WIDE_ROW else WIDE_LAYER]),
+            hidden_sizes=self._hidden_sizes([WIDE_LAYER if is_wide else LAYER]),
             scaling=scaling,
             output=output,
             noise=self._noise(schema, auto=(NOISE * deviation * (for_pixels if like_pixels else 1)).tolist()),
-            learning_rate=self._learning_rate(BASE_RATE * math.sqrt(min(defaults.WIDE_ROW / width, 1))),
+            learning_rate=self._learning_rate(BASE_RATE * math.sqrt(min(NARROW_ROW / width, 1))),
             dtype="float32" if rows.dtype == np.float32 else "float64",
         )
         n_rows = self._n_kept(len(rows))
         batch_size = min(int(np.clip(n_rows // BATCHES_AN_EPOCH, *BATCH_SIZES)), max(1, n_rows // 2))
-        self.run_ = self._planned_run(seed, n_rows, batch_size, STEPS, MOST_EPOCHS)
+        steps, most_epochs = (NOVELTY_STEPS, NOVELTY_EPOCHS) if self.novelty else (STEPS, MOST_EPOCHS)
+        self.run_ = self._planned_run(seed, n_rows, batch_size, steps, most_epochs)
 
         network = MultiNoiseAutoencoder(
             schema.width,
             [*self.hidden_sizes_, self.n_components_],
-            schema.category_sizes,
-            statistics.has_gaps,
+            # Narrow layers cannot correct each of very many columns, nor follow them down to faint noise.
+            levels=WIDE_LEVELS if is_wide else LEVELS,
+            skip=not is_wide and output == "linear",
+            category_sizes=schema.category_sizes,
+            gaps=statistics.has_gaps,
             output=output,
             noise=self._scaled_noise(schema, scaler),
             **self._network_options(n_rows),

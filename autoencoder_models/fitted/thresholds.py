@@ -5,7 +5,7 @@ import numpy as np
 from ..support import checks
 
 REACH = 1.9  # past the worst tenth's least error, as a multiple of its distance from the median
-ROBUST_DEVIATIONS = 8  # of the log errors, which finds outliers that are more than a tenth of the rows
+ROBUST_DEVIATIONS = 6  # of the log errors, which finds outliers that are more than a tenth of the rows
 MAD_TO_DEVIATION = 1.4826  # for a normal distribution
 LEAST_FACTOR, LARGEST_EXPONENT = 10, 100
 ENOUGH_ROWS = 100  # among so many, to flag one is to flag at most 1%
