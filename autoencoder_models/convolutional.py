@@ -13,7 +13,6 @@ from .core.noise import Noise
 from .core.picture_noise import PictureNoise
 from .support import checks
 
-ADAM_BETA2 = 0.99
 BLOCKS = 2  # of each level, on the way in and again on the way out. The innermost has one in all
 INPUT_GAIN = 2.5
 # A kernel starts with this gain. Small ones let each block start near the identity.
@@ -66,7 +65,8 @@ class ConvolutionalAutoencoder(PictureModel):
             self.weights = self.initialize_weights()
             self.x = tf.placeholder(tf.float32, [None, None, None, self.n_channels], name="x")
             rate = self.schedule(learning_rate, warmup_steps, decay_steps)
-            self.update_rule = MuonOptimizer(rate, beta2=ADAM_BETA2)
+            kernels = [weight for name, weight in self.weights.items() if name.startswith("w_")]
+            self.update_rule = MuonOptimizer(rate, kernels)
             self.prepare_update_rule()
 
     def _blocks(self, way: str, level: int) -> list[str]:

@@ -7,16 +7,17 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 
 from .core import batches
+from .core.activations import silu
 from .core.cells import CellModel, Cells, Rebuilt
 from .core.graph import Equations, Weights
 from .core.layers import Scheduled, variables
+from .core.muon import MuonOptimizer
 from .core.noise import LEVEL, Noise
 from .support import checks
 
-HIDDEN_SHARES = (0.1, 0.5)  # each training row hides a share of its cells from this range
+HIDDEN_SHARES = (0.05, 0.4)  # each training row hides a share of its cells from this range
 LEAST_VARIANCE = 0.01  # of a column's errors, when weighing it
 CATEGORY_WEIGHT = 0.5
-ADAM_BETA2 = 0.99
 
 
 class ImputingAutoencoder(CellModel, Scheduled):
@@ -60,7 +61,8 @@ class ImputingAutoencoder(CellModel, Scheduled):
             self.weights = self.initialize_weights()
             self.x = tf.placeholder(tf.float32, [None, self.n_input], name="x")
             rate = self.schedule(learning_rate, warmup_steps, decay_steps)
-            self.update_rule = tf.train.AdamOptimizer(rate, beta2=ADAM_BETA2)
+            inner = [self.weights[f"w{layer}"] for layer in range(1, 2 * self.n_blocks + 2)]
+            self.update_rule = MuonOptimizer(rate, inner)
             self.prepare_update_rule()
 
     def initialize_weights(self) -> dict[str, tf.Variable]:
@@ -99,7 +101,7 @@ class ImputingAutoencoder(CellModel, Scheduled):
 
         hidden = dense(tf.reshape(features, [self.n_members, -1, features.shape[1]]), 1)
         for block in range(1, self.n_blocks + 1):
-            hidden += dense(tf.nn.relu(dense(normalised(hidden), 2 * block)), 2 * block + 1)
+            hidden += dense(silu(dense(normalised(hidden), 2 * block)), 2 * block + 1)
         out = dense(normalised(hidden), "_out")
         return hidden, tf.reshape(out, [-1, self.cells.width])
 

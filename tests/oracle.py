@@ -54,6 +54,10 @@ def stacked_tied_sigmoid_sparse(w, x):
     return code, out, cross_entropy(out, x) + 0.3 * np.sum(np.abs(code))
 
 
+def silu(z):
+    return z / (1 + np.exp(-z))
+
+
 def softmax(z):
     return np.exp(z) / np.exp(z).sum(axis=-1, keepdims=True)
 
@@ -81,7 +85,7 @@ def multinoise_errors(w, x, noise, levels):
     for level in levels:
         variance = np.array([noise * level] * 2 + [0.6 * max(level, 1)] * 3) ** 2
         trust = known / (1 + variance)
-        inputs = np.c_[rows * np.sqrt(trust), 2 * np.sqrt(1 - trust) - 1]
+        inputs = np.c_[rows * np.sqrt(trust), np.isnan(x), np.full(len(x), np.log(level))]
         code = np.maximum(inputs @ w["w1"] + w["b1"], 0) @ w["w2"] + w["b2"]
         correction = np.maximum(code @ w["w3"] + w["b3"], 0) @ w["w4"] + w["b4"]
         numbers = (trust * rows + np.sqrt(1 - trust) * correction - rows) ** 2 / (1 - trust)
@@ -101,7 +105,7 @@ def imputing(w, x, edges):
         for piece in range(len(own) - 1)
     ]
     hidden = np.column_stack([rows, np.isnan(x), *ramps]) @ w["w1"] + w["b1"]
-    hidden = hidden + np.maximum(normalised(hidden) @ w["w2"] + w["b2"], 0) @ w["w3"] + w["b3"]
+    hidden = hidden + silu(normalised(hidden) @ w["w2"] + w["b2"]) @ w["w3"] + w["b3"]
     out = normalised(hidden) @ w["w_out"] + w["b_out"]
     return np.c_[out[..., :2].mean(axis=0), softmax(out[..., 2:]).mean(axis=0)]
 

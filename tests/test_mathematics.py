@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import autoencoder_models as am
 from autoencoder_models import multinoise
-from autoencoder_models.core import batches, hardware, precision
+from autoencoder_models.core import batches, hardware, muon, precision
 from autoencoder_models.estimators import linear
 from autoencoder_models.imputing import ImputingAutoencoder
 from autoencoder_models.mixed import MixedAutoencoder
@@ -192,8 +192,10 @@ def test_gaps_cost_nothing_and_categories_have_a_softmax(cells):
 
 
 def test_the_detectors_errors(cells):
-    model = multinoise.MultiNoiseAutoencoder(3, [8, 2], [3], gaps=True, noise=0.5)
-    expected = oracle.multinoise_errors(zoo.randomise(model), cells, 0.5, multinoise.LEVELS)
+    model = multinoise.MultiNoiseAutoencoder(
+        3, [8, 2], [0.3, 1, 2], skip=True, category_sizes=[3], gaps=True, noise=0.5
+    )
+    expected = oracle.multinoise_errors(zoo.randomise(model), cells, 0.5, model.levels)
     with model.graph.as_default():
         known = model.cells.known(model.x)
         errors = model.errors(model.cells.wide(model.x), known, model.weights) * known
@@ -213,6 +215,13 @@ def test_the_convolutional_network(shape):
     picture = np.random.default_rng(0).random(shape)
     expected = oracle.convolutional(zoo.randomise(model), picture, 0.4, 0.3, 0.2)
     assert_allclose(model.reconstruct([picture])[0], expected, rtol=1e-4, atol=1e-5 * np.abs(expected).max())
+
+
+def test_muon_gives_each_direction_a_step_of_about_one_size():
+    rng = np.random.default_rng(0)
+    left, right = np.linalg.qr(rng.normal(size=(20, 3)))[0], np.linalg.qr(rng.normal(size=(3, 3)))[0]
+    found = muon.orthogonalised(tf.constant(left * [9, 3, 0.5] @ right, tf.float32)).numpy()
+    assert_allclose(left.T @ found @ right.T, np.eye(3), atol=0.35)
 
 
 def test_the_linear_filter_is_wieners():

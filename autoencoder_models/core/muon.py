@@ -1,35 +1,42 @@
 """Muon (Jordan and others, 2024): momentum whose every direction gets a step of the same size."""
 
 import math
+from collections.abc import Callable
 
 import tensorflow.compat.v1 as tf
 
 from . import private
 
 MOMENTUM = 0.9
+ADAM_BETA2 = 0.99
 ROUNDS = 3
 QUINTIC = (3.4445, -4.7750, 2.0315)  # applied to singular values again and again, it takes all to about 1
 ADAMS_STEP = 0.2  # the usual size of Adam's step, over its rate
 
 
 def orthogonalised(matrix: tf.Tensor) -> tf.Tensor:
-    """A tall matrix with its singular values brought to about 1, by Newton and Schulz's iteration."""
+    """A tall matrix, or a stack of them, with its singular values brought to about 1, by Newton and Schulz's iteration."""
     a, b, c = QUINTIC
-    x = matrix * tf.rsqrt(2 * tf.nn.l2_loss(matrix) + 1e-20)
+    x = matrix * tf.rsqrt(tf.reduce_sum(tf.square(matrix), axis=[-2, -1], keepdims=True) + 1e-20)
     for _ in range(ROUNDS):
         gram = tf.matmul(x, x, transpose_a=True)
         x = a * x + tf.matmul(x, b * gram + c * tf.matmul(gram, gram))
     return x
 
 
-class MuonOptimizer(private.AdamExceptKernels):
-    """Muon for convolutions' kernels, and Adam for the other weights."""
+class MuonOptimizer(private.AdamExceptSome):
+    """Muon for these matrices, stacks of matrices or convolutions' kernels, and Adam for the other weights."""
 
-    def update_kernel(self, gradient: tf.Tensor, kernel: tf.Variable, rate: tf.Tensor) -> tf.Operation:
+    def __init__(self, rate: Callable[[], tf.Tensor], matrices: list[tf.Variable]) -> None:
+        super().__init__(rate, matrices, beta2=ADAM_BETA2)
+
+    def update_exception(self, gradient: tf.Tensor, weight: tf.Variable, rate: tf.Tensor) -> tf.Operation:
         """Nesterov's momentum, which is kept in Adam's slot `m`, orthogonalised."""
-        slot = self.get_slot(kernel, "m")
+        slot = self.get_slot(weight, "m")
         momentum = MOMENTUM * slot + gradient
-        matrix = tf.reshape(MOMENTUM * momentum + gradient, [-1, kernel.shape[-1]])
+        matrix = MOMENTUM * momentum + gradient
+        if weight.shape.rank == 4:
+            matrix = tf.reshape(matrix, [-1, weight.shape[-1]])
         size = rate * ADAMS_STEP * math.sqrt(max(matrix.shape))
-        step = size * tf.reshape(orthogonalised(matrix), kernel.shape)
-        return tf.group(slot.assign(momentum, read_value=False), kernel.assign_sub(step, read_value=False))
+        step = size * tf.reshape(orthogonalised(matrix), weight.shape)
+        return tf.group(slot.assign(momentum, read_value=False), weight.assign_sub(step, read_value=False))

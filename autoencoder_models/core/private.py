@@ -52,14 +52,18 @@ def adam_powers(adam: tf.train.AdamOptimizer, graph: tf.Graph) -> tuple[tf.Varia
         return adam._get_beta_accumulators()
 
 
-class AdamExceptKernels(tf.train.AdamOptimizer):
-    """Leaves the kernels of convolutions to a subclass."""
+class AdamExceptSome(tf.train.AdamOptimizer):
+    """Leaves some of the weights to a subclass."""
 
-    def update_kernel(self, gradient: tf.Tensor, kernel: tf.Variable, rate: tf.Tensor) -> tf.Operation:
-        """The op that takes a step on one kernel."""
+    def __init__(self, rate: Callable[[], tf.Tensor], exceptions: list[tf.Variable], beta2: float) -> None:
+        super().__init__(rate, beta2=beta2)
+        self._exceptions = {weight.name for weight in exceptions}
+
+    def update_exception(self, gradient: tf.Tensor, weight: tf.Variable, rate: tf.Tensor) -> tf.Operation:
+        """The op that takes a step on one of them."""
         raise NotImplementedError
 
     def _resource_apply_dense(self, gradient: tf.Tensor, weight: tf.Variable) -> tf.Operation:
-        if weight.shape.rank == 4:
-            return self.update_kernel(gradient, weight, self._lr_t)
+        if weight.name in self._exceptions:
+            return self.update_exception(gradient, weight, self._lr_t)
         return super()._resource_apply_dense(gradient, weight)

@@ -29,6 +29,7 @@ VALIDATION_SHARE, MOST_VALIDATION_ROWS = 0.15, 2000
 HELD_OUT_FOR = 0.6  # of the epochs. In the rest it trains on the validation rows too
 FOLDS = 5  # a fifth of the validation rows' cells is hidden at a time
 DOUBT = 10.0  # a column's trust is drawn to that of all columns as if by so many rows
+LATER_OVERFIT = 1.25  # the rest of the training learns more rows by heart
 LEAST_CHANCE = 1e-4
 
 
@@ -164,7 +165,8 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
         agreement = np.bincount(owners, np.sum(move * needed, axis=0))
         size = np.bincount(owners, np.sum(move * move, axis=0))
         overall = agreement.sum() / (size.sum() or 1)
-        trust = ((agreement + DOUBT * overall) / (size + DOUBT)).clip(0, 1)
+        distrust = 1 - (agreement + DOUBT * overall) / (size + DOUBT)
+        trust = (1 - LATER_OVERFIT * distrust).clip(0, 1)
         self.run_.trust = trust.tolist()
         answers = [plain + trust[owners] * (answer - plain), np.broadcast_to(plain, truth.shape)]
         self.run_.column_errors = np.transpose([self._column_errors(each, rows) for each in answers]).tolist()
