@@ -31,6 +31,7 @@ class StackedAutoencoder(Model, Scheduled):
     masking: the share of inputs set to zero.
     sparsity: the weight of a penalty Σ |code|.
     learning_rate: Adam's. It rises over `warmup_steps`, and falls in a line until step `decay_steps`.
+    beta2: how slowly Adam forgets the size of its gradients.
     """
 
     epoch_batches = staticmethod(batches.shuffled)
@@ -51,6 +52,7 @@ class StackedAutoencoder(Model, Scheduled):
         learning_rate: float = DEFAULT_RATE,
         warmup_steps: int = 0,
         decay_steps: int = 0,
+        beta2: float = 0.999,
         seed: int | None = None,
         precision: str = "float32",
     ) -> None:
@@ -65,6 +67,7 @@ class StackedAutoencoder(Model, Scheduled):
         self.training_scale = checks.levels("noise", noise, self.n_input)
         self.masking = checks.positive("masking", masking, or_zero=True, most=MOST_MASKING)
         self.sparsity = checks.positive("sparsity", sparsity, or_zero=True)
+        self.beta2 = checks.positive("beta2", beta2, most=1)
         self._given_optimizer = optimizer
         if optimizer is not None and (warmup_steps or decay_steps or learning_rate != DEFAULT_RATE):
             raise ValueError(NOT_BOTH)
@@ -78,7 +81,7 @@ class StackedAutoencoder(Model, Scheduled):
             fresh_noise = self.fresh_noise()
             self.hidden, self.reconstruction, self.cost = self.equations(self.x, self.weights, fresh_noise)
             rate = self.schedule(learning_rate, warmup_steps, decay_steps)
-            self.update_rule = self.adopted(optimizer or tf.train.AdamOptimizer(rate))
+            self.update_rule = self.adopted(optimizer or tf.train.AdamOptimizer(rate, beta2=self.beta2))
             self.optimizer = self.update_rule.minimize(self.cost, self.step)
 
     @property
@@ -155,7 +158,7 @@ class StackedAutoencoder(Model, Scheduled):
 
     def arguments(self) -> dict[str, object]:
         """What a model file needs to make this model again."""
-        same_name = ["n_input", "layer_sizes", "tied", "shortcut", "output", "masking", "sparsity"]
+        same_name = ["n_input", "layer_sizes", "tied", "shortcut", "output", "masking", "sparsity", "beta2"]
         return {
             **{name: getattr(self, name) for name in same_name},
             **self.schedule_arguments(),

@@ -15,7 +15,7 @@ ADAMS_STEP = 0.2  # the usual size of Adam's step, over its rate
 
 
 def orthogonalised(matrix: tf.Tensor) -> tf.Tensor:
-    """A tall matrix, or a stack of them, with its singular values brought to about 1, by Newton and Schulz's iteration."""
+    """A tall matrix, or a stack of them, with singular values near 1: Newton and Schulz's iteration."""
     a, b, c = QUINTIC
     x = matrix * tf.rsqrt(tf.reduce_sum(tf.square(matrix), axis=[-2, -1], keepdims=True) + 1e-20)
     for _ in range(ROUNDS):
@@ -25,7 +25,7 @@ def orthogonalised(matrix: tf.Tensor) -> tf.Tensor:
 
 
 class MuonOptimizer(private.AdamExceptSome):
-    """Muon for these matrices, stacks of matrices or convolutions' kernels, and Adam for the other weights."""
+    """Muon for these matrices, stacks of them or convolutions' kernels, and Adam for the other weights."""
 
     def __init__(self, rate: Callable[[], tf.Tensor], matrices: list[tf.Variable]) -> None:
         super().__init__(rate, matrices, beta2=ADAM_BETA2)

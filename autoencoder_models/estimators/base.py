@@ -142,6 +142,10 @@ class AutoencoderEstimator(BaseEstimator):
     def _like_pixels(self, schema: Schema) -> bool:
         return isinstance(schema, PictureSchema) or self.scaling in ALIKE
 
+    def _scaling_and_output(self, schema: Schema, statistics: Statistics, bounded: bool) -> tuple[str, str]:
+        like_pixels = self._like_pixels(schema)
+        return defaults.scaling_and_output(self.scaling, self.output, statistics, like_pixels, bounded)
+
     def _whole(self, name: str, default: int) -> int:
         given = getattr(self, name)
         return default if given is None else checks.whole(name, given)
@@ -164,11 +168,11 @@ class AutoencoderEstimator(BaseEstimator):
         epochs = self._whole("epochs", defaults.epochs(steps, n_rows // batch_size, most_epochs))
         return TrainingRun(seed, epochs, batch_size)
 
-    def _network_options(self, n_rows: int) -> dict[str, Any]:
+    def _network_options(self, n_rows: int, warmup_share: float = defaults.WARMUP_SHARE) -> dict[str, Any]:
         steps = self.epochs_ * (n_rows // self.batch_size_)
         return {
             "learning_rate": self.learning_rate_,
-            "warmup_steps": int(defaults.WARMUP_SHARE * steps),
+            "warmup_steps": int(warmup_share * steps),
             "decay_steps": steps,
             "seed": self.run_.seed,
             "precision": self.precision,

@@ -1,7 +1,7 @@
 """The settings that are chosen from the data, as pure functions. docs/models.md lists them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,18 +11,38 @@ from ..support import checks
 
 LEAST_EPOCHS = 3
 WARMUP_SHARE = 0.05
-FULL_BATCH, LEAST_BATCH, BATCHES_AN_EPOCH = 256, 16, 16
+LEAST_BATCH, BATCHES_AN_EPOCH = 16, 16
 REDUCER_CODES = (2, 32)
 DENOISER_CODE = 128
 FIRST_LAYERS = (64, 512)
-STEPS = 3200
 MOST_EPOCHS, MOST_WIDE_EPOCHS, WIDE_ROW = 200, 40, 256  # wide layers soon learn rows by heart
-BASE_RATE = {"sigmoid": 0.004, "linear": 0.003}
-DENOISER_RATE = 3  # as a multiple
-NARROW_ROW = {"sigmoid": 784, "linear": 64}
 AUTO_NOISE = 0.3  # of the pixels' range, or of each column's deviation
 PLAIN_BACKGROUND = 0.2  # the share of pixels at an end of the range
 STRONG_NOISE = 0.15  # of the pixels' range
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a transformer trains, on plenty of rows."""
+
+    steps: int
+    full_batch: int
+    base_rate: float  # for a full batch of rows no wider than `narrow_row`
+    narrow_row: int
+    start_gain: float = 1.0  # of the layers' Xavier matrices
+    start_bias: float = 0.0  # the deviation of their biases
+    warmup_share: float = WARMUP_SHARE
+    beta2: float = 0.999  # Adam's
+
+
+FOR_DRAWINGS = Recipe(2400, 192, 0.006, narrow_row=784, start_gain=0.6, warmup_share=0.15, beta2=0.95)
+RECIPES = {  # by output, and by whether it denoises
+    ("sigmoid", False): FOR_DRAWINGS,
+    ("sigmoid", True): replace(FOR_DRAWINGS, steps=4000),
+    ("linear", False): Recipe(3200, 256, 0.003, narrow_row=64),
+    # Small weights leave SiLU nearly straight, and a straight layer cannot beat the linear filter.
+    ("linear", True): Recipe(3200, 256, 0.009, narrow_row=64, start_gain=3, start_bias=1),
+}
 
 
 @dataclass
@@ -78,9 +98,9 @@ def hidden_sizes(n_columns: int, n_codes: int) -> list[int]:
     return [first, first // 2] if n_codes <= first // 8 else [first]
 
 
-def batch_size(n_rows: int) -> int:
+def batch_size(recipe: Recipe, n_rows: int) -> int:
     """Small tables need small batches, to get enough steps."""
-    return int(np.clip(n_rows // BATCHES_AN_EPOCH, LEAST_BATCH, FULL_BATCH))
+    return int(np.clip(n_rows // BATCHES_AN_EPOCH, LEAST_BATCH, recipe.full_batch))
 
 
 def most_epochs(n_columns: int, denoises: bool) -> int:
@@ -93,9 +113,8 @@ def epochs(steps: int, steps_an_epoch: int, most: int) -> int:
     return int(np.clip(math.ceil(steps / steps_an_epoch), LEAST_EPOCHS, most))
 
 
-def learning_rate(batch_size: int, n_columns: int, output: str, denoises: bool) -> float:
+def learning_rate(recipe: Recipe, batch_size: int, n_columns: int) -> float:
     """Small batches and wide rows both call for smaller steps."""
-    for_task = DENOISER_RATE if denoises and output == "linear" else 1
-    for_batch = min(batch_size / FULL_BATCH, 1)
-    for_width = min(NARROW_ROW[output] / n_columns, 1)
-    return BASE_RATE[output] * for_task * math.sqrt(for_batch * for_width)
+    for_batch = min(batch_size / recipe.full_batch, 1)
+    for_width = min(recipe.narrow_row / n_columns, 1)
+    return recipe.base_rate * math.sqrt(for_batch * for_width)

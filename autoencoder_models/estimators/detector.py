@@ -222,16 +222,14 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
     def _plan(self, schema: Schema, rows: Rows, statistics: Statistics, seed: int, validates: bool) -> None:
         contamination = checked_contamination(self.contamination)
         like_pixels = self._like_pixels(schema)
-        scaling, output = defaults.scaling_and_output(
-            self.scaling, self.output, statistics, like_pixels, False
-        )
+        scaling, output = self._scaling_and_output(schema, statistics, bounded=False)
         # A floor from the range keeps a long-tailed column from drowning the others.
         low, high = np.quantile(statistics.filled_sample, [0.01, 0.99], axis=0)
         scaler = scaler_for(scaling, statistics, schema.n_numbers, least=(high - low) / 4)
         deviation = scaler.scale if scaling in CENTRED else np.maximum(statistics.deviation, scaler.scale / 4)
         for_pixels = np.clip(math.sqrt(schema.width / PIXELS_PER_NOISE), 1, MOST_PIXEL_FACTOR)
 
-        width = schema.n_numbers + sum(schema.category_sizes)
+        width = schema.wide_width
         is_wide = width > defaults.WIDE_ROW
         self.settings_ = Settings(
             n_components=self._whole("n_components", CODE),

@@ -26,7 +26,7 @@ from ..support import checks
 from ..support.rows import Rows, chunks, sample
 from . import defaults, linear
 from .base import AutoencoderEstimator, Columns, Input, RandomState
-from .defaults import Settings
+from .defaults import Recipe, Settings
 from .run import BestWeights, OnEpoch
 from .validation import Validation
 
@@ -36,7 +36,6 @@ FOLDS = 10
 SCORED_VALUES = 2**22
 SLOPE = 4  # undoes that of a sigmoid at its middle, and roughly that of a softmax
 LEAST_CHANCE = 0.002
-BEND = 3
 
 
 class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, AutoencoderEstimator):
@@ -212,23 +211,17 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         noise = self._noise(schema, auto=defaults.auto_noise(statistics, like_pixels))
         denoises = bool(np.any(np.broadcast_to(noise, schema.width)[: schema.n_numbers]))
         if self.noisy and (isinstance(self.noise, str) or not denoises):
-            raise ValueError(
-                "to learn from noisy rows, state the deviation of their noise, with noise or --noise"
-            )
-        bounded = (
-            like_pixels and not self.noisy and defaults.suits_a_sigmoid(statistics, float(np.max(noise)))
-        )
-        scaling, output = defaults.scaling_and_output(
-            self.scaling, self.output, statistics, like_pixels, bounded
-        )
+            raise ValueError("to learn from noisy rows, state their noise's deviation, with noise or --noise")
+        bounded = like_pixels and not self.noisy and defaults.suits_a_sigmoid(statistics, np.max(noise))
+        scaling, output = self._scaling_and_output(schema, statistics, bounded)
         scaler = scaler_for(scaling, statistics, schema.n_numbers, least=np.asarray(noise))
+        recipe, width = defaults.RECIPES[output, denoises], schema.wide_width
 
-        width = schema.n_numbers + sum(schema.category_sizes)
         stops_early = self.epochs is None if self.early_stopping is None else bool(self.early_stopping)
         n_validation = self._validation_rows(len(rows), stops_early, always=denoises or validates)
         n_rows = len(rows) - n_validation
-        most_epochs = defaults.most_epochs(width, denoises)
-        self.run_ = self._planned_run(seed, n_rows, defaults.batch_size(n_rows), defaults.STEPS, most_epochs)
+        batch_size, most_epochs = defaults.batch_size(recipe, n_rows), defaults.most_epochs(width, denoises)
+        self.run_ = self._planned_run(seed, n_rows, batch_size, recipe.steps, most_epochs)
         self.run_.n_validation = n_validation
         self.run_.early_stopping = stops_early and n_validation > 0
 
@@ -239,17 +232,14 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             scaling=scaling,
             output=output,
             noise=noise,
-            learning_rate=self._learning_rate(
-                defaults.learning_rate(self.batch_size_, width, output, denoises)
-            ),
+            learning_rate=self._learning_rate(defaults.learning_rate(recipe, self.batch_size_, width)),
             dtype="float32" if rows.dtype == np.float32 else "float64",
         )
-        network = self._network(schema, scaler, statistics.has_gaps, n_rows)
+        network = self._network(schema, scaler, statistics.has_gaps, recipe, n_rows)
         trust = [0.0] * schema.width if denoises else None
         self.fitted_ = FittedNetwork(network, schema, Calibration(trust=trust, limits_inputs=denoises))
+        self._start_the_layers(recipe)
         self._start_linear(self.run_.split(rows)[0])
-        if denoises and not network.bounded:
-            self._bend_the_layers()
 
     def _validation_rows(self, n_rows: int, stops_early: bool, always: bool) -> int:
         share = checks.positive("validation_fraction", self.validation_fraction, most=0.5)
@@ -263,13 +253,20 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         if isinstance(given, Real) and not isinstance(given, Integral) and 0 < float(given) < 1:
             wide = linear.one_hot(scaler.transform(statistics.sample), schema.category_sizes)
             return linear.pca_size(wide, float(given))
-        n_columns = schema.n_numbers + sum(schema.category_sizes) if denoises else schema.width
+        n_columns = schema.wide_width if denoises else schema.width
         return self._whole("n_components", defaults.code_size(n_columns, denoises))
 
-    def _network(self, schema: Schema, scaler: Scaler, gaps: bool, n_rows: int) -> StackedAutoencoder:
+    def _network(
+        self, schema: Schema, scaler: Scaler, gaps: bool, recipe: Recipe, n_rows: int
+    ) -> StackedAutoencoder:
         sizes = [*self.hidden_sizes_, self.n_components_]
-        options = self._network_options(n_rows)
-        options |= {"transfer_function": silu, "shortcut": True, "output": self.output_}
+        options = self._network_options(n_rows, recipe.warmup_share)
+        options |= {
+            "transfer_function": silu,
+            "shortcut": True,
+            "beta2": recipe.beta2,
+            "output": self.output_,
+        }
         options["noise"] = self._scaled_noise(schema, scaler)
         network = (
             MixedAutoencoder(schema.width, sizes, schema.category_sizes, gaps, self.noisy, **options)
@@ -301,17 +298,21 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         bias = np.where(is_number, logit(chance) if self.model_.bounded else start.mean, np.log(chance))
         slope = np.where(is_number & (not self.model_.bounded), 1, SLOPE)
         depth = len(self.hidden_sizes_) + 1
-        starts = {"b1": -start.mean @ self.model_.getWeights()}  # as if the input were centred
+        starts = {}
+        if not self.run_.costs:  # as if the input were centred
+            starts["b1"] = self.model_.getBiases() - start.mean @ self.model_.getWeights()
         starts |= {"shortcut_in": start.encoder, f"w{depth}": 0, f"b{depth}": -start.mean @ start.encoder}
         starts |= {"shortcut_out": slope * start.decoder, f"w{2 * depth}": 0, f"b{2 * depth}": bias}
         self.model_.set_weights(starts)
 
-    def _bend_the_layers(self) -> None:
-        """Small weights leave SiLU nearly straight, and a straight layer cannot beat the linear start."""
-        weights, rng = self.model_.weight_values(), np.random.default_rng(self.run_.seed)
-        for layer in (1, len(self.hidden_sizes_) + 2) if self.hidden_sizes_ else ():
-            bias = BEND * weights[f"b{layer}"] + rng.standard_normal(len(weights[f"b{layer}"]))
-            self.model_.set_weights({f"w{layer}": BEND * weights[f"w{layer}"], f"b{layer}": bias})
+    def _start_the_layers(self, recipe: Recipe) -> None:
+        rng, starts = np.random.default_rng(self.run_.seed), {}
+        for name, value in self.model_.weight_values().items():
+            is_bias = name.startswith("b")
+            starts[name] = (
+                rng.normal(0, recipe.start_bias, value.shape) if is_bias else recipe.start_gain * value
+            )
+        self.model_.set_weights(starts)
 
     # The training
 

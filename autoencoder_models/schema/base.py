@@ -70,6 +70,11 @@ class Schema(ABC):
         """How many of the learned columns hold numbers."""
         return self.width - len(self.category_sizes)
 
+    @property
+    def wide_width(self) -> int:
+        """The columns that there are once each label has its own."""
+        return self.n_numbers + sum(self.category_sizes)
+
     @abstractmethod
     def rows(self, data: Data) -> Rows:
         """The learned columns of the data."""
