@@ -36,6 +36,10 @@ class MixedAutoencoder(CellModel, StackedAutoencoder):
         self.noisy = bool(noisy)
         super().__init__(n_input, layer_sizes, **options)
 
+    def make_the_posts_ops(self) -> None:
+        """Only the estimators use this network, and those ops would add a fifth to a small fit."""
+        self.prepare_update_rule()
+
     @property
     def outer_sizes(self) -> tuple[int, int]:
         """Both ends have wide rows."""

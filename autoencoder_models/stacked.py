@@ -78,11 +78,14 @@ class StackedAutoencoder(Model, Scheduled):
             self.keep_prob = tf.placeholder_with_default(1.0, [], name="keep_prob")
             self.weights = self.initialize_weights()
             self.x = tf.placeholder(tf.float32, [None, self.n_input], name="x")
-            fresh_noise = self.fresh_noise()
-            self.hidden, self.reconstruction, self.cost = self.equations(self.x, self.weights, fresh_noise)
             rate = self.schedule(learning_rate, warmup_steps, decay_steps)
             self.update_rule = self.adopted(optimizer or tf.train.AdamOptimizer(rate, beta2=self.beta2))
-            self.optimizer = self.update_rule.minimize(self.cost, self.step)
+            self.make_the_posts_ops()
+
+    def make_the_posts_ops(self) -> None:
+        """The tensors and the training op, for use with `sess.run`."""
+        self.hidden, self.reconstruction, self.cost = self.equations(self.x, self.weights, self.fresh_noise())
+        self.optimizer = self.update_rule.minimize(self.cost, self.step)
 
     @property
     def outer_sizes(self) -> tuple[int, int]:

@@ -111,7 +111,7 @@ class NetworkGraph(ABC):
     @property
     def cost_sums_over_rows(self) -> bool:
         """Whether a batch may be split. A subclass may add a penalty, which each part would count again."""
-        return type(self).equations.__module__.startswith("autoencoder_models.")
+        return str(type(self).equations.__module__).startswith("autoencoder_models.")
 
     def one_step(self, n_lanes: int, noisy: bool) -> Training:
         """A placeholder for a stack of one batch, and its cost, with a step taken on it."""

@@ -6,9 +6,9 @@ import tensorflow.compat.v1 as tf
 
 from ..support.rows import cores
 
-LARGE_MODEL = 750_000  # weights: from here on, one product is long enough to share among threads
+LARGE_MODEL = 1_500_000  # weights: from here on, one product is long enough to share among threads
 LANE_ROWS = 16  # a lane needs this many rows,
-LANE_WORK = 1_000_000  # and this many products, to pay for waking its thread
+LANE_WORK = 2_500_000  # and this many products, to pay for waking its thread
 MOST_LANES = 4  # each lane adds a whole set of gradients to sum
 
 

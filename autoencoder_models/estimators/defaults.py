@@ -35,7 +35,7 @@ class Recipe:
     beta2: float = 0.999  # Adam's
 
 
-FOR_DRAWINGS = Recipe(2400, 192, 0.006, narrow_row=784, start_gain=0.6, warmup_share=0.15, beta2=0.95)
+FOR_DRAWINGS = Recipe(2700, 192, 0.006, narrow_row=784, start_gain=0.6, warmup_share=0.15, beta2=0.95)
 RECIPES = {  # by output, and by whether it denoises
     ("sigmoid", False): FOR_DRAWINGS,
     ("sigmoid", True): replace(FOR_DRAWINGS, steps=4000),

@@ -36,7 +36,8 @@ def principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray
     """The mean; `count` axes, as rows; and the variance along each. Any past the data's size are zero."""
     known = ~np.isnan(rows)
     mean = np.sum(rows, axis=0, dtype=np.float64, where=known) / np.maximum(known.sum(axis=0), 1)
-    centred = np.where(known, rows - mean, 0)
+    centred = rows - mean
+    centred[~known] = 0
     n_axes = min(count, *rows.shape)
     if rows.shape[1] <= EXACT_COLUMNS:
         squares, columns = np.linalg.eigh(centred.T @ centred)

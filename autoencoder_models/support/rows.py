@@ -121,7 +121,8 @@ def finite_float32(rows: Rows, chunk: slice) -> np.ndarray:
     """These rows as float32. A value that it cannot hold is an error that names its place."""
     with np.errstate(over="ignore"):
         values = np.asarray(rows[chunk], np.float32)
-    if not np.isfinite(values).all():
+    # A sum is the quickest test, but can overflow.
+    if not np.isfinite(np.einsum("ij->", values)) and not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise ValueError(
             f"row {chunk.start + row}, column {column} (counted from 0) is NaN, infinite "
