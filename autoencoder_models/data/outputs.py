@@ -1,10 +1,11 @@
 """Results to a .npy file, a table or a folder of pictures: a part at a time, and whole or not at all."""
 
+import csv
 import gzip
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import TYPE_CHECKING
@@ -91,18 +92,27 @@ def holds_text_alone(path: Path) -> bool:
 def _write_text(path: Path, parts: Iterable["pd.DataFrame"], header: bool) -> None:
     from .table_checks import escape
 
-    separator = "\t" if ".tsv" in path.name.lower()[-7:] else ","
+    separator = "\t" if path.name.lower().endswith((".tsv", ".tsv.gz")) else ","
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     with opener(path, "wt", encoding="utf-8", errors="replace", newline="") as file:
+        # With CR LF as the line end, a cell that holds either is quoted. This is twice as quick as `to_csv`.
+        writer = csv.writer(file, delimiter=separator, lineterminator="\r\n")
         for index, part in enumerate(parts):
-            titles = [escape(str(name)) for name in part.columns] if header and index == 0 else False
-            part = part.set_axis(range(part.shape[1]), axis=1)
-            for place in part.select_dtypes(exclude=["number", "bool", "datetime"]):
-                cells = part[place].astype(object)
-                if MAY_BE_FORMULA.search("\0".join(["", *map(str, cells.tolist()), ""])):
-                    part[place] = cells.map(lambda cell: escape(cell) if isinstance(cell, str) else cell)
-            # With CR LF as the line end, a cell that holds either is quoted.
-            part.to_csv(file, sep=separator, header=titles, index=False, lineterminator="\r\n")
+            if header and index == 0:
+                writer.writerow(escape(str(name)) for name in part.columns)
+            writer.writerows(zip(*(_cells(column, escape) for _, column in part.items()), strict=True))
+
+
+def _cells(column: "pd.Series", escape: Callable[[str], str]) -> list[object]:
+    """A column as Python's own values, with None for a gap."""
+    if column.dtype == np.float32 or column.dtype.kind in "mM":
+        column = column.astype(str).where(column.notna())  # a float32's own few digits; a date without 00:00
+    if not column.hasnans and column.dtype.kind in "biuf":
+        return column.tolist()
+    cells = column.to_numpy(object, na_value=None).tolist()
+    if MAY_BE_FORMULA.search("\0".join(["", *(cell for cell in cells if isinstance(cell, str)), ""])):
+        return [escape(cell) if isinstance(cell, str) else cell for cell in cells]
+    return cells
 
 
 def beside(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:

@@ -33,8 +33,16 @@ class FittedModel(ABC):
     outputs: Sequence[str]
     n_codes: int
     widest: int  # the size of the largest layer, which bounds the rows in a chunk
-    threads: int
     has_own_schema = True  # a network that was saved by itself has none
+
+    @property
+    @abstractmethod
+    def threads(self) -> int:
+        """How many chunks are worked on at once."""
+
+    def _chunks(self, n_rows: int) -> tuple[list[slice], int]:
+        parts = chunks(n_rows, self.widest)
+        return parts, self.threads if len(parts) > 1 else 1  # counting the cores takes a slow import
 
     @abstractmethod
     def run(self, outputs: Sequence[str], values: np.ndarray, gaps: bool) -> list[np.ndarray]:
@@ -50,7 +58,7 @@ class FittedModel(ABC):
         def run(chunk: slice) -> np.ndarray:
             return self._checked_run([output], rows[chunk], first_row + chunk.start)[0]
 
-        return map_rows(run, chunks(len(rows), self.widest), self.threads)
+        return map_rows(run, *self._chunks(len(rows)))
 
     def compute_all(self, outputs: Sequence[str], rows: Rows, first_row: int = 0) -> list[np.ndarray]:
         """Several small outputs, from one pass."""
@@ -58,7 +66,7 @@ class FittedModel(ABC):
         def run(chunk: slice) -> list[np.ndarray]:
             return self._checked_run(outputs, rows[chunk], first_row + chunk.start)
 
-        by_chunk = map_chunks(run, chunks(len(rows), self.widest), self.threads)
+        by_chunk = map_chunks(run, *self._chunks(len(rows)))
         return [np.concatenate(parts) for parts in zip(*by_chunk, strict=True)]
 
     def _checked_run(self, outputs: Sequence[str], values: np.ndarray, first_row: int) -> list[np.ndarray]:
@@ -71,4 +79,4 @@ class FittedModel(ABC):
         def run(chunk: slice) -> np.ndarray:
             return self.run(["decoded"], finite_float32(checked, chunk), gaps=False)[0]
 
-        return map_rows(run, chunks(len(checked), self.widest), self.threads)
+        return map_rows(run, *self._chunks(len(checked)))

@@ -50,11 +50,15 @@ class FittedNetwork(FittedModel):
         self.scaler = network.scaler or Scaler(np.zeros(schema.width), np.ones(schema.width))
         self.n_codes = network.n_hidden
         self.widest = network.widest * len(self.calibration.probes or [0])
-        self.threads = network.threads
         # Pixels lie in a small range. In a table, a large offset must go before float32 rounds the rest.
         near_zero = network.bounded and (np.abs(self.scaler.offset) <= self.scaler.scale).all()
         self.dtype = np.float32 if isinstance(schema, PictureSchema) or near_zero else np.float64
         self._graphs: dict[bool, OutputGraph] = {}
+
+    @property
+    def threads(self) -> int:
+        """As many as the network uses."""
+        return self.network.threads
 
     def output_graph(self, rows: tf.Tensor, gaps: bool, weights: Weights) -> OutputGraph:
         """The model's outputs for these rows, computed with these weights."""
@@ -77,7 +81,7 @@ class FittedNetwork(FittedModel):
                     rows = tf.placeholder(self.dtype, [None, self.schema.width])
                     self._graphs[gaps] = self.output_graph(rows, gaps, self.network.weights)
                 graph = self._graphs[gaps]
-                return graph, [getattr(graph, output) for output in [*outputs, "codes"]][:-1]
+                return graph, [getattr(graph, output) for output in outputs]
         return graph, [getattr(graph, output) for output in outputs]
 
     def forget_graphs(self) -> None:

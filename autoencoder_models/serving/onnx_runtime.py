@@ -26,8 +26,6 @@ FATAL_ONLY = 4
 class OnnxModel(FittedModel):
     """A model of rows."""
 
-    threads = 1  # ONNX Runtime shares each op among the cores
-
     def __init__(self, session: "InferenceSession", header: Json) -> None:
         self.session = session
         self.schema = deciding.from_header(header["schema"])
@@ -35,6 +33,11 @@ class OnnxModel(FittedModel):
         self.outputs = [output.name for output in session.get_outputs()]
         self.n_codes, self.widest = header["n_codes"], header["widest"]
         self._dtype = np.float64 if session.get_inputs()[0].type == "tensor(double)" else np.float32
+
+    @property
+    def threads(self) -> int:
+        """One chunk to a core."""
+        return cores()
 
     def run(self, outputs: Sequence[str], values: np.ndarray, gaps: bool) -> list[np.ndarray]:
         """These outputs, for one chunk of checked rows or codes."""
@@ -62,17 +65,24 @@ def open_onnx(path: str | Path) -> OnnxModel | OnnxPhotos:
     """Open a file that `autoencoder export` wrote."""
     model = onnx_file.read(path)
     extras.require("onnx")
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = FATAL_ONLY
-    options.intra_op_num_threads = cores()
-    with model_file.damage_reported(path), tempfile.TemporaryDirectory() as empty:
-        # If it points to outside data, that is looked for where there is none.
-        options.add_session_config_entry("session.model_external_initializers_file_folder_path", empty)
-        session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    with model_file.damage_reported(path):
+        session = _session(model, threads=1)  # rows go fastest with a chunk to each core
         header = json.loads(session.get_modelmeta().custom_metadata_map[onnx_file.HEADER_KEY])
         version = int(header["format_version"])
     model_file.refuse_newer(path, version)
     with model_file.damage_reported(path):
-        return (OnnxPhotos if header["schema"]["kind"] == "photos" else OnnxModel)(session, header)
+        if header["schema"]["kind"] == "photos":
+            return OnnxPhotos(_session(model, cores()), header)
+        return OnnxModel(session, header)
+
+
+def _session(model: bytes, threads: int) -> "InferenceSession":
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = FATAL_ONLY
+    options.intra_op_num_threads = threads
+    with tempfile.TemporaryDirectory() as empty:
+        # If it points to outside data, that is looked for where there is none.
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", empty)
+        return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
