@@ -11,8 +11,9 @@ from .core.graph import Equations, Weights
 from .core.noise import LEVEL, Noise
 from .mixed import MixedAutoencoder
 
-HIDDEN_SHARE = 0.1  # of the cells in training, so that a gap is nothing new
+HIDDEN_SHARE = 0.15  # of the cells in training, so that a gap is nothing new
 CATEGORY_NOISE = 0.6  # the least on a one-hot column: with less, any label would be believed
+IMPUTING_LEVEL = 0.5
 FAINTEST = 1e-3
 FLAGS_AT_FULL_SIZE = 32  # many more flags, which all move alike, would drown the values
 
@@ -96,8 +97,8 @@ class MultiNoiseAutoencoder(MixedAutoencoder):
         return code, self.cells.activated(out)
 
     def impute(self, wide: tf.Tensor, known: tf.Tensor, weights: Weights) -> tf.Tensor:
-        """The reconstruction at the faintest level, which takes the known cells most nearly at their word."""
-        _, out, _ = self._denoise(wide, known, tf.constant([self.levels[:1]]), weights)
+        """The reconstruction at a faint level, which takes the known cells nearly at their word."""
+        _, out, _ = self._denoise(wide, known, tf.constant([[max(self.levels[0], IMPUTING_LEVEL)]]), weights)
         return self.cells.activated(out)
 
     def errors(self, wide: tf.Tensor, known: tf.Tensor | None, weights: Weights) -> tf.Tensor:

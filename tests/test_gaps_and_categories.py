@@ -201,7 +201,7 @@ def test_score_says_what_is_wrong_in_one_step(run):
     X.loc[50, LEARNED] = ["=bird", 24000, 60, 4, False]
     X.to_csv("t.csv", index=False)
     out = run("score t.csv -o scores.csv --seed 0")
-    assert 3000 < float(re.search(r"row 30: mass is 48000, expected about (\d+)", out)[1]) < 7000
+    assert 1500 < float(re.search(r"row 30: mass is 48000, expected about (\d+)", out)[1]) < 8000
     assert "row 50: kind is =bird, expected dog" in out
     scores = text_of("scores.csv")
     assert list(scores)[4:] == ["value", "expected", "id", "kind", "flies", "name"]

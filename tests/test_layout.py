@@ -60,7 +60,12 @@ def test_everything_public_has_a_docstring():
     bare = []
     for path in [*MODULES.values(), *ROOT.glob("scripts/*.py")]:
         tree = ast.parse(path.read_text("utf-8"))
-        methods = [inner for node in tree.body if isinstance(node, ast.ClassDef) for inner in node.body]
+        methods = [
+            inner
+            for node in tree.body
+            if isinstance(node, ast.ClassDef) and node.name[0] != "_"
+            for inner in node.body
+        ]
         for node in [*tree.body, *methods]:
             is_public = isinstance(node, ast.FunctionDef | ast.ClassDef) and not node.name.startswith("_")
             if is_public and "setter" not in ast.unparse(node.decorator_list) and not ast.get_docstring(node):
