@@ -71,3 +71,35 @@ def command(*words):
             subprocess.run(words, cwd=folder, check=True, capture_output=True)
 
     return run
+
+
+def write_table(path, n_rows):
+    np.savetxt(path, rows(n_rows, 13) * 100, "%.2f", ",", header=",".join("abcdefghijklm"), comments="")
+
+
+def score_with_export(autoencoder, table, model, n_rows):
+    small = table.with_stem("training")
+    write_table(small, 200)
+    write_table(table, n_rows)
+    command(autoencoder, "fit", small, "--task", "detect", "-o", model.with_suffix(".npz"))()
+    command(autoencoder, "export", model.with_suffix(".npz"), "-o", model)()
+    return command(autoencoder, "score", model, table, "-o", "scores.csv")
+
+
+def rows_with_gaps(n_rows):
+    X = rows(n_rows, 30)
+    return np.where(np.random.default_rng(1).random(X.shape) < 0.1, np.nan, X)
+
+
+def impute(n_rows):
+    import_tensorflow_quietly()
+    X = rows_with_gaps(n_rows)
+    fitted = am.AutoencoderImputer(epochs=2).fit(X[:2000])
+    return lambda: fitted.transform(X)
+
+
+def detector_scores(n_rows):
+    import_tensorflow_quietly()
+    X = rows(n_rows, 30)
+    fitted = am.AutoencoderDetector(epochs=2).fit(X[:2000])
+    return lambda: fitted.score_samples(X)

@@ -1,11 +1,12 @@
 """The other side of each race. Every function prepares, and returns the work to time."""
 
 import gzip
+import sys
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from ours import import_tensorflow_quietly, rows
+from ours import command, import_tensorflow_quietly, rows, rows_with_gaps, write_table
 
 STACKED = [784, 512, 256, 30, 256, 512, 784]
 
@@ -178,3 +179,39 @@ def read_idx(path):
     return lambda: (
         np.frombuffer(gzip.decompress(Path(path).read_bytes()), np.uint8, offset=16) / np.float32(255)
     )
+
+
+SCORING_SCRIPT = """if True:
+    import sys, joblib, pandas as pd
+    scores = joblib.load(sys.argv[1]).decision_function(pd.read_csv(sys.argv[2]).to_numpy())
+    pd.DataFrame({"error": -scores, "outlier": (scores < 0).astype(int)}).to_csv("scores.csv")
+"""
+
+
+def forest():
+    from sklearn.ensemble import IsolationForest
+
+    return IsolationForest(random_state=0)
+
+
+def score_with_forest(table, model, n_rows):
+    import joblib
+
+    write_table(table, n_rows)
+    joblib.dump(forest().fit(rows(2000, 13) * 100), model)
+    return command(sys.executable, "-c", SCORING_SCRIPT, model, table)
+
+
+def forest_scores(n_rows):
+    X = rows(n_rows, 30)
+    fitted = forest().fit(X[:2000])
+    return lambda: fitted.score_samples(X)
+
+
+def impute(n_rows):
+    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+    from sklearn.impute import IterativeImputer
+
+    X = rows_with_gaps(n_rows)
+    fitted = IterativeImputer().fit(X[:2000])
+    return lambda: fitted.transform(X)

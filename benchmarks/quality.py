@@ -1,9 +1,14 @@
 """The transformer beside its peers, on test rows.
 
 python benchmarks/quality.py reduce long wide denoise denoise_peer small
+RELEASE_PYTHON=other/.venv/bin/python python benchmarks/quality.py against_release
 """
 
 import argparse
+import os
+import subprocess
+import sys
+import tempfile
 import time
 
 import numpy as np
@@ -56,6 +61,22 @@ def convolutional(X):
     return lambda X: model.predict(X, verbose=0)
 
 
+def against_release():
+    """Time to the same error, beside the release whose Python is named by RELEASE_PYTHON. They take turns."""
+    program = """if True:
+        import time, autoencoder_models as am
+        mnist, reducer = am.read_data_sets(), am.AutoencoderTransformer(30, random_state=0)
+        start = time.perf_counter()
+        reducer.fit(mnist.train.images)
+        print(f"{time.perf_counter() - start:.1f} s to an error of {-reducer.score(mnist.test.images):.3f}")
+    """
+    for name, python in [("This one", sys.executable), ("The release", os.environ["RELEASE_PYTHON"])] * 2:
+        done = subprocess.run(
+            [python, "-c", program], cwd=tempfile.gettempdir(), capture_output=True, text=True
+        )
+        print(f"{name}: {done.stdout.strip() or done.stderr}", flush=True)
+
+
 def reduce():
     on_mnist("30 numbers, defaults", transformer(n_components=30))
     on_mnist("30 numbers, PCA", pca(30))
@@ -93,7 +114,7 @@ def small():
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in [reduce, long, wide, denoise, denoise_peer, small]}
+    jobs = {job.__name__: job for job in [reduce, against_release, long, wide, denoise, denoise_peer, small]}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("jobs", nargs="+", choices=jobs)
     options = parser.parse_args()

@@ -100,6 +100,27 @@ def commands():
         yield f"`{name} --help`", 7, job(ours.command, installed / name, "--help"), numpy
 
 
+def tables(folder):
+    """Whole commands: ours on an export, and a script that does the same with scikit-learn."""
+    autoencoder = Path(sys.executable).with_name("autoencoder")
+    for n_rows, turns in [(200, 9), (1_000_000, 2)]:
+        table, model, forest = (folder / f"{n_rows}.{ending}" for ending in ("csv", "onnx", "joblib"))
+        ours_job = job(ours.score_with_export, autoencoder, table, model, n_rows)
+        script = {
+            "a script with IsolationForest": job(
+                peers.score_with_forest, table.with_stem(f"peer{n_rows}"), forest, n_rows
+            )
+        }
+        yield f"`autoencoder score model.onnx`, {n_rows:,} × 13", turns, ours_job, script
+
+
+def table_jobs():
+    impute = {"IterativeImputer": job(peers.impute, 200_000)}
+    yield "Imputer `transform`, 200,000 × 30", 3, job(ours.impute, 200_000), impute
+    forest = {"IsolationForest": job(peers.forest_scores, 200_000)}
+    yield "Detector `score_samples`, 200,000 × 30", 3, job(ours.detector_scores, 200_000), forest
+
+
 def cell(timing):
     median = statistics.median(timing.seconds)
     spread = (max(timing.seconds) - min(timing.seconds)) / 2 / median
@@ -111,7 +132,8 @@ def main():
         os.environ.pop(name, None)
     os.environ |= {"CUDA_VISIBLE_DEVICES": "", "TF_CPP_MIN_LOG_LEVEL": "3"}
     with tempfile.TemporaryDirectory() as folder:
-        races = [*training(), *inference(), *reading(Path(folder)), *commands()]
+        races = [*training(), *inference(), *table_jobs(), *reading(Path(folder)), *commands()]
+        races += tables(Path(folder))
         print("| Operation | Ours | Peer | Theirs | Our speed |\n| --- | --- | --- | --- | --- |")
         for name, turns, our_job, peer_jobs in races:
             if not any(word in name for word in sys.argv[1:] or [""]):
