@@ -211,6 +211,8 @@ def test_gaps_have_many_marks_and_a_row_of_them_is_a_row(read):
         ('a,b\n1,"1,234"\n2,987\n', "'1,234' could have decimals or thousands"),
         ("pay\tage\n41,200\t30\n52,500\t41\n", "'41,200' could have decimals or thousands"),
         (CLEAN + "Total,6.875,1325\n", "row 6 holds the columns' totals"),
+        (CLEAN + "\nSource: a survey\n", "row 7 has text in its first cell alone"),
+        (CLEAN.replace("b\n", "b\n,-,-\n"), "rows 1 and 2 .* a row of units"),
         (CLEAN + "Total,7,1300\n", "row 6 holds the columns' totals"),
         ("1,2\n3,4\n5,7\n9,13\n", "row 4 holds the columns' totals"),
         ("a,b\nx,y\n", "no column of numbers"),

@@ -56,7 +56,16 @@ def column_names(cells: pd.DataFrame, header: Row | None) -> dict[int, str]:
     return names
 
 
-def refuse_totals(frame: pd.DataFrame) -> None:
+def refuse_footer(frame: pd.DataFrame) -> None:
+    """A note or a line of totals below the table is no row of it."""
+    last = frame.iloc[-1]
+    is_new_text = isinstance(last.iloc[0], str) and not (frame.iloc[:-1, 0] == last.iloc[0]).any()
+    if len(last) > 2 and is_new_text and last.iloc[1:].isna().all() and not is_number(last.iloc[0]):
+        raise ValueError(f"row {frame.index[-1]} has text in its first cell alone, as a note has: remove it")
+    _refuse_totals(frame)
+
+
+def _refuse_totals(frame: pd.DataFrame) -> None:
     """As a row, a line of totals would pass for the oddest of all."""
     if len(frame) <= 3:
         return

@@ -182,7 +182,8 @@ class _Head:
 
     def refuse_second_header(self, top: int) -> None:
         for index in range(top + 1, self.start):
-            if self.has_words_for_numbers(index) and not any(map(is_number, self.rows[index])):
+            is_dashes = index == top + 1 and {*"".join(self.rows[index])} == {"-"}
+            if (is_dashes or self.has_words_for_numbers(index)) and not any(map(is_number, self.rows[index])):
                 raise ValueError(
                     f"rows {top + 1} and {index + 1} both stand above the numbers, as a header does: "
                     "remove the one that is a title or a row of units"

@@ -46,7 +46,7 @@ class TextTable:
                     load(csv.QUOTE_NONE)
                 except ValueError:
                     raise stray from None
-        table_checks.refuse_totals(self.frame)
+        table_checks.refuse_footer(self.frame)
 
     def _find_layout(
         self,

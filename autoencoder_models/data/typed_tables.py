@@ -81,7 +81,7 @@ def read_workbook(path: Path, header: bool | None, known_names: Collection[str])
     names = table_checks.column_names(cells, layout.header)
     frame = cells[list(names)].infer_objects()
     frame.columns = list(names.values()) if layout.header else range(len(names))
-    table_checks.refuse_totals(frame)
+    table_checks.refuse_footer(frame)
     where = f"row {layout.first_row}" if layout.header else "none"
     return TypedTable(frame, f"Sheet: {sheet.title!r}, the first. Header: {where}")
 
