@@ -220,6 +220,16 @@ def test_codes_in_one_step_and_a_map_by_label(run):
     assert list(text_of("back.csv")) == list(text_of("t.csv"))
 
 
+def test_a_denoiser_leaves_labels_as_they_are(run):
+    X = animals(60).astype({"kind": object}).reset_index(drop=True)
+    X.loc[5, "kind"] = "fish"
+    X.to_csv("t.csv", index=False)
+    run("fit t.csv -o m.npz --task denoise --epochs 1")
+    run("denoise m.npz t.csv -o clean.csv")
+    assert text_of("clean.csv")["kind"].str.lstrip("'").tolist() == X["kind"].tolist()
+    assert load_model("m.npz").reconstruct(X)["kind"].tolist() == X["kind"].tolist()
+
+
 def test_denoise_in_one_step_does_not_take_its_rows_for_clean(run):
     rng = np.random.default_rng(0)
     clean = rng.normal(size=(400, 1)) * np.ones(8)

@@ -45,6 +45,7 @@ def decide(data, **overrides):
         ("size", ["1.5", "?", "2", "n/a"] * 5, "number"),
         ("month", ["May", "June"] * 10, "category"),
         ("class", ["1st", "2nd"] * 10, "category"),
+        ("style", ["1Story", "2Story", "2Story", "1.5Fin"] * 5, "category"),
         ("garage", ["None", "attached"] * 10, "category"),
         ("sold", [True, False] * 10, "category"),
         ("sold", [True, None, False, False] * 5, "category"),

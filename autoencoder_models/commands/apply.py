@@ -177,6 +177,10 @@ def _tables(job: Job, output: str) -> Iterator[pd.DataFrame]:
         return
     for part, carried in writing.table_parts(source, others, job.model.widest):
         learned = writing.learned_frame(_in_input_units(job, output, part), schema, names)
+        for index in range(source.n_numbers, len(names)):  # a denoiser lets a rare label through
+            labels = learned.iloc[:, index].to_numpy(object)
+            own = pd.DataFrame(source.data).iloc[part, source.places[index]].to_numpy(object)
+            learned.isetitem(index, np.where(pd.isna(labels), own, labels))
         yield pd.concat([learned, carried], axis=1).iloc[:, np.argsort(source.places + others)]
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from ..support.files import replacing
 from .writers import to_bytes
@@ -83,6 +83,7 @@ def before_and_after(before: np.ndarray, after: Mapping[str, np.ndarray], names:
         axes.plot(ends, ends, color="grey", linewidth=1)
         for rank, (label, rows) in enumerate(after.items()):
             axes.scatter(before[:, column], rows[:, column], s=10, alpha=0.6, label=label, zorder=9 - rank)
+        axes.locator_params(nbins=4)
         axes.set_title(_printable(names[column]), parse_math=False)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(after))
     figure.supxlabel("original")
@@ -102,7 +103,11 @@ def error_histogram(errors: np.ndarray, threshold: float) -> Figure:
     axes.hist(sides, edges.tolist(), stacked=True, log=True, color=["tab:blue", "tab:red"], label=labels)
     axes.axvline(max(threshold, least), color="black", linestyle="--", label=f"threshold {threshold:.3g}")
     axes.set(xscale="log", xlabel="a row's error", ylabel="rows")
-    axes.legend()
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if edges[-1] < 1000 * edges[0] else (1,)))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
+    axes.set_ylim(bottom=0.5)
+    figure.legend(loc="outside upper center", ncols=3)
     return figure
 
 

@@ -60,12 +60,12 @@ class Column:
         return _spread(codes, map(place_of, distinct), math.nan)
 
     def cells(self, places: np.ndarray, like: pd.Series | None = None) -> np.ndarray:
-        """The labels at these places, spelled as in `like` where it has them."""
-        labels = np.array(self.labels, object)
+        """The labels at these places, spelled as in `like` where it has them. "Another" is None."""
+        labels = np.array([*self.labels, None], object)
         if like is not None:
             own = like.dropna().drop_duplicates()[::-1]
             own_places = self._places(own)
-            known = own_places < len(labels)
+            known = own_places < len(self.labels)
             labels[own_places[known].astype(int)] = own[known].to_numpy(object)
         return labels[places.astype(int)]
 
@@ -97,11 +97,12 @@ def _spread(codes: np.ndarray, per_value: Iterable[float | None], for_gap: float
 
 def label_key(value: object) -> str | None:
     """What all spellings of a label share, such as True and "TRUE", or 1.0 and "1". None for a gap."""
-    text = unicodedata.normalize("NFC", str(value)).strip()
+    text = unicodedata.normalize("NFKC", str(value)).strip()
     if text.casefold() in GAP_MARKS:
         return None
     if isinstance(value, Real) or text.replace(".", "", 1).lstrip("-").isdecimal():
         text = text.rstrip("0").removesuffix(".") if "." in text and "e" not in text else text
+    text = text.removesuffix(".") or text
     return text.casefold() if len(text) > LONGEST_CODE else text
 
 

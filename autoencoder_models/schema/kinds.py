@@ -12,6 +12,7 @@ MOST_CATEGORIES = 256
 LEAST_COUNTED_ROWS = 10  # fewer whole numbers may follow each other by chance
 LEAST_DATE = 10_000  # as a number, a date is a spreadsheet's count of days, 20240131, or Unix time
 FEW_AMOUNTS = 12  # so many whole amounts, such as "4 wheels", are labels
+ONE_UNIT = 0.9  # the share of a column's cells that have the same unit, if it is one
 JUDGED_CELLS = 2000
 
 INDEX_NAME = re.compile(r"(Unnamed: 0[.\d]*)?")
@@ -95,9 +96,10 @@ def _refuse_units(name: str, words: list[str]) -> None:
     """As labels, "39.1 mm" and "$5" would lose their size without a word said."""
     amounts = [found for word in words if (found := AMOUNT.fullmatch(word)) and (found[1] or found[3])]
     units = Counter(found[1] or found[3] for found in amounts)
-    if not units or 2 * max(units.values()) < len(words):
+    if not units or max(units.values()) < ONE_UNIT * len(words):
         return
     [(unit, _)] = units.most_common(1)
+    amounts = [found for found in amounts if unit in (found[1], found[3])]
     sizes = {found[2] for found in amounts}
     if unit in "%$€£¥" or len(sizes) > FEW_AMOUNTS or not all(size.isdecimal() for size in sizes):
         raise ValueError(

@@ -137,7 +137,10 @@ class TableSchema(Schema):
         cells = dict(enumerate(series for _, series in frame.items()))
         for column, place, values in zip(self.learned, self.places_in(like), rows.T, strict=True):
             own = cells[place]
-            values = column.cells(values, own) if column.kind == "category" else values
+            if column.kind == "category":  # a denoiser lets a rare label through
+                values = np.where(
+                    values < len(column.labels), column.cells(values, own), own.to_numpy(object)
+                )
             cells[place] = pd.Series(values, own.index)
             if isinstance(like, pd.DataFrame):
                 cells[place] = in_type_of(own, cells[place])
