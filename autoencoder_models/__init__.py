@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-_MODULE_OF = {
+MODULE_OF = {
     "AdditiveGaussianNoiseAutoencoder": "agn",
     "TiedAutoencoder": "tied",
     "Autoencoder": "plain",
@@ -20,13 +20,13 @@ _MODULE_OF = {
     "standard_scale": "preprocessing",
     "get_random_block_from_data": "preprocessing",
 }
-__all__ = list(_MODULE_OF)
+__all__ = list(MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
+    if name not in MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+    return getattr(import_module(f"{__name__}.{MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

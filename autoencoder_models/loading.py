@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import MODULE_OF
 from .storage import model_file
 from .storage.contents import Contents
 from .support.files import PathLike
@@ -12,24 +13,15 @@ if TYPE_CHECKING:
     from .estimators.base import AutoencoderEstimator
     from .estimators.photos import PictureDenoiser
 
-NETWORKS = {
-    "AdditiveGaussianNoiseAutoencoder": "agn",
-    "TiedAutoencoder": "tied",
-    "Autoencoder": "plain",
-    "MaskingNoiseAutoencoder": "masking",
-    "VariationalAutoencoder": "variational",
-    "StackedAutoencoder": "stacked",
+INNER_NETWORKS = {
     "MixedAutoencoder": "mixed",
     "MultiNoiseAutoencoder": "multinoise",
     "ImputingAutoencoder": "imputing",
-    "ConvolutionalAutoencoder": "convolutional",
 }
-ESTIMATORS = {
-    "AutoencoderTransformer": "estimators.transformer",
-    "AutoencoderDetector": "estimators.detector",
-    "AutoencoderImputer": "estimators.imputer",
-    "PictureDenoiser": "estimators.photos",
-}
+NETWORKS = {
+    kind: module for kind, module in MODULE_OF.items() if kind.endswith("Autoencoder")
+} | INNER_NETWORKS
+ESTIMATORS = {kind: module for kind, module in MODULE_OF.items() if module.startswith("estimators.")}
 
 
 def load_model(path: PathLike) -> "Network | AutoencoderEstimator | PictureDenoiser":

@@ -278,7 +278,7 @@ def test_mistakes_get_one_line_and_leave_no_output(run, table):
         ("fit none.csv -o new.npz", "none.csv: No such file"),
         ("fit t.csv -o old.csv", "old.csv exists and is not a model file"),
         ("fit t.csv -o new.npz --novelty", "--novelty is for --task detect"),
-        ("fit t.csv -o new.npz --code-size 100000000", "past the limit"),
+        ("fit t.csv -o new.npz --code-size 1000000", "past the limit"),
         ("fit t.csv -o new.npz --shape 4x4", "--shape needs 16 numbers"),
         ("denoise t.csv -o new.csv", "--noise"),
         ("encode m.npz t.csv -o new.csv --epochs 3", "MODEL is fitted already"),
@@ -372,6 +372,9 @@ def test_what_fit_was_told_settles_a_doubt_later(run):
     run("fit t.tsv -o m.npz --epochs 1 --decimal .")
     run("denoise m.npz t.tsv -o clean.csv")
     assert read_csv("clean.csv")["pay"].min() > 30_000
+    Path("t.csv").write_text("0,1,2\n2,0,1\n1,1,2\n2,2,0\n0,2,1\n1,0,0\n")
+    run("fit t.csv -o m.npz --epochs 1 --no-header")
+    assert "Wrote 6 codes" in run("encode m.npz t.csv -o codes.npy")
 
 
 def test_pictures_in_a_table_need_their_shape(run, pictures):

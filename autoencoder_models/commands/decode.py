@@ -2,6 +2,7 @@
 
 import re
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -25,45 +26,60 @@ CODE_NAME = re.compile(r"code_\d+")
 def decode(options: Namespace) -> None:
     """Codes to rows, in the form of the data that the model was fitted on."""
     kind = outputs.kind_of(options.output, ["array", "table", "folder"])
-    path, output = Path(options.data), Path(options.output)
     model = opened(options)
     assert isinstance(model, FittedModel)
-    job = Job(model, _read_codes(path, options, model), output, [Path(options.model)])
-    source, schema = job.source, model.schema
+    codes = _read_codes(Path(options.data), options, model)
+    job = Job(model, codes, Path(options.output), [Path(options.model)])
+    {"array": _write_array, "table": _write_table, "folder": _write_pictures}[kind](job)
+    say(f"Wrote {len(codes.rows):,} {'pictures' if kind == 'folder' else 'rows'} to {job.output}")
 
-    def rows_of(part: slice) -> np.ndarray:
-        with inputs.blamed_on(path):
-            rows = model.decode(finite_float32(source.rows, part))
-        if (
-            isinstance(schema, PictureSchema)
-            and kind != "folder"
-            and schema.dtype[0] in "iu"
-            and schema.float_white == 1
-        ):
-            return writing.as_pixels(rows, schema, np.dtype(schema.dtype), schema.whole_white)
-        return rows
 
-    parts = map(rows_of, writing.row_parts(source, model.widest))
-    if kind == "folder":
-        pictures = picture_schema(job)
-        dtype, white = writing.picture_type(pictures, np.dtype(pictures.dtype))
-        stacks = (
-            writing.as_pixels(rows, pictures, dtype, white).reshape(-1, *pictures.shape) for rows in parts
-        )
-        writing.write_pictures(output, stacks, _pages_named_in(source, dtype), source, job.keep)
-    elif kind == "array":
+def _decoded(job: Job, part: slice) -> np.ndarray:
+    with inputs.blamed_on(job.source.path):
+        return job.model.decode(finite_float32(job.source.rows, part))
+
+
+def _in_training_units(job: Job, part: slice) -> np.ndarray:
+    rows, schema = _decoded(job, part), job.model.schema
+    if isinstance(schema, PictureSchema) and np.dtype(schema.dtype).kind in "iu" and schema.float_white == 1:
+        return writing.as_pixels(rows, schema, np.dtype(schema.dtype), schema.whole_white)
+    return rows
+
+
+def _write_array(job: Job) -> None:
+    schema = job.model.schema
+
+    def shaped(rows: np.ndarray) -> np.ndarray:
         if isinstance(schema, TableSchema):
-            arrays = (schema.frame(rows).to_numpy() for rows in parts)
-        else:
-            arrays = (rows.reshape(-1, *schema.shape) for rows in parts)  # type: ignore[attr-defined]
-        outputs.write_array(output, len(source.rows), arrays)
-    else:
-        tables = (
-            _in_table_order(writing.learned_frame(rows_of(part), schema, schema.names), carried, model)
-            for part, carried in writing.carried_parts(source, model.widest)
-        )
-        outputs.write_table(output, tables, header=not isinstance(schema, TableSchema) or schema.named)
-    say(f"Wrote {len(source.rows):,} {'pictures' if kind == 'folder' else 'rows'} to {output}")
+            return schema.frame(rows).to_numpy()
+        return rows.reshape(-1, *schema.shape) if isinstance(schema, PictureSchema) else rows
+
+    parts = writing.row_parts(job.source, job.model.widest)
+    outputs.write_array(job.output, len(job.source.rows), (shaped(_in_training_units(job, p)) for p in parts))
+
+
+def _write_table(job: Job) -> None:
+    schema = job.model.schema
+
+    def tables() -> Iterator[pd.DataFrame]:
+        for part, carried in writing.carried_parts(job.source, job.model.widest):
+            learned = writing.learned_frame(_in_training_units(job, part), schema, schema.names)
+            if isinstance(schema, TableSchema):
+                yield _in_table_order(learned, carried, schema)
+            else:
+                yield writing.joined(learned, carried, ours_first=False)
+
+    outputs.write_table(job.output, tables(), header=not isinstance(schema, TableSchema) or schema.named)
+
+
+def _write_pictures(job: Job) -> None:
+    schema = picture_schema(job)
+    dtype, white = writing.picture_type(schema, np.dtype(schema.dtype))
+    stacks = (
+        writing.as_pixels(_decoded(job, part), schema, dtype, white).reshape(-1, *schema.shape)
+        for part in writing.row_parts(job.source, job.model.widest)
+    )
+    writing.write_pictures(job.output, stacks, _pages_named_in(job.source, dtype), job.source, job.keep)
 
 
 def _read_codes(path: Path, options: Namespace, model: FittedModel) -> Source:
@@ -88,15 +104,10 @@ def _pages_named_in(codes: Source, dtype: np.dtype) -> list[Page]:
     return [Page(str(file), number, dtype) for file, number in zip(typed["file"], numbers, strict=True)]
 
 
-def _in_table_order(learned: pd.DataFrame, carried: pd.DataFrame, model: FittedModel) -> pd.DataFrame:
+def _in_table_order(learned: pd.DataFrame, carried: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:
     """A category that travelled beside its code gives way to the one that the code holds."""
-    schema = model.schema
-    if not isinstance(schema, TableSchema):
-        return writing.joined(learned, carried, ours_first=False)
-    frame = writing.joined(
-        learned, carried.drop(columns=schema.names[schema.n_numbers :], errors="ignore"), True
-    )
-    place = {column.name: index for index, column in enumerate(schema.columns)}
-    return frame.iloc[
-        :, np.argsort([place.get(name, len(place) if name else -1) for name in frame], kind="stable")
-    ]
+    carried = carried.drop(columns=schema.names[schema.n_numbers :], errors="ignore")
+    frame = writing.joined(learned, carried, ours_first=True)
+    place_of = {"": -1} | {column.name: place for place, column in enumerate(schema.columns)}
+    places = [place_of.get(name, len(place_of)) for name in frame]
+    return frame.iloc[:, np.argsort(places, kind="stable")]

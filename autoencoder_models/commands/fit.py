@@ -167,15 +167,21 @@ def _resume_network(options: Namespace, path: Path, files: Files) -> None:
 
 
 def _refuse_other_settings(options: Namespace, header: Json, path: Path) -> None:
-    estimator = header.get("estimator", {})
-    parameters = estimator.get("parameters", {}) | {
-        "n_components": estimator.get("settings", {}).get("n_components")
-    }
-    saved = {option: parameters.get(name) for option, name in training.PARAMETER_OF.items()}
-    saved |= header.get("schema", {}).get("reading", {})
-    tasks = [task for task, kind in training.ESTIMATOR_OF.items() if kind == estimator.get("kind")]
-    saved["task"] = tasks[-1 if parameters.get("noise") else 0] if tasks else "denoise" if estimator else None
-    for option in {*saved, *reading.SAVED_OPTIONS} - {"epochs", "header", "decimal"}:
+    saved = _saved_options(header)
+    for option in {"task", *training.PARAMETER_OF, *reading.SAVED_OPTIONS} - {"epochs", "header", "decimal"}:
         given = getattr(options, option)
-        if is_given(given) and (list(given) if isinstance(given, tuple) else given) != saved.get(option):
+        given = list(given) if isinstance(given, tuple) else given  # as JSON has it
+        if is_given(given) and given != saved.get(option):
             raise ValueError(f"--resume takes its settings from {path}: leave out {flag(option)}")
+
+
+def _saved_options(header: Json) -> Json:
+    saved = dict(header.get("schema", {}).get("reading", {}))
+    if estimator := header.get("estimator"):
+        parameters = estimator["parameters"]
+        saved |= {option: parameters.get(name) for option, name in training.PARAMETER_OF.items()}
+        saved["code_size"] = parameters.get("n_components") or estimator["settings"].get("n_components")
+        task_of = {kind: task for task, kind in training.ESTIMATOR_OF.items()}
+        is_reducer = estimator["kind"] == training.ESTIMATOR_OF["reduce"] and not parameters["noise"]
+        saved["task"] = "reduce" if is_reducer else task_of.get(estimator["kind"], "denoise")
+    return saved

@@ -81,14 +81,15 @@ def read_for(path: Path, options: Namespace, schema: Schema | None) -> Input:
         reading.known_names = schema.names
     if isinstance(schema, PictureSchema) and schema.has_layout:
         reading.colour = len(schema.shape) == 3
+    if options.header is None and saved.get("header") is False:
+        reading.header = False
     try:
         return inputs.read(path, reading)
     except InDoubt:
-        # Another file may be laid out otherwise, so what `fit` was told settles only a doubt.
-        header = saved.get("header") if options.header is None else options.header
-        return inputs.read(
-            path, replace(reading, header=header, decimal=options.decimal or saved.get("decimal"))
-        )
+        # Another file may have another decimal mark, so what `fit` was told settles only a doubt.
+        header = saved.get("header") if reading.header is None else reading.header
+        decimal = options.decimal or saved.get("decimal")
+        return inputs.read(path, replace(reading, header=header, decimal=decimal))
 
 
 def seen_by(schema: Schema, given: Input) -> Source:

@@ -14,7 +14,7 @@ from ..estimators.transformer import AutoencoderTransformer
 from ..estimators.validation import Validation
 from ..pictures import plots
 from ..schema.pictures import PictureSchema
-from ..support.rows import LazyRows, Rows, sample
+from ..support.rows import Rows, sample
 from .reading import MOST_NAMES_SHOWN, Source, labels_in
 from .terminal import say
 from .training import Run
@@ -107,7 +107,9 @@ def draw_map(reducer: AutoencoderTransformer, source: Source, path: Path) -> Non
     """The rows by their codes, or by the two main axes of a longer code."""
     rng = np.random.default_rng(0)
     chosen = np.sort(rng.permutation(len(source.rows))[:ROWS_MAPPED])
-    codes = reducer.fitted_.compute("codes", LazyRows(source.rows, chosen=chosen))
+    # As in training, a wild cell is tamed: it would squeeze all other rows into one dot.
+    tamed = reducer.scaler_.inverse_transform(reducer.fitted_.training_rows(source.rows[chosen])[:])
+    codes = reducer.fitted_.compute("codes", tamed)
     names = ["code_0", "code_1"]
     if codes.shape[1] == 1:
         codes, names = np.column_stack([codes, chosen]), ["code_0", "row"]

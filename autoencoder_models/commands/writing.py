@@ -125,16 +125,15 @@ def as_pixels(rows: np.ndarray, schema: PictureSchema, dtype: np.dtype, white: f
 
 def picture_type(schema: PictureSchema, dtype: np.dtype) -> tuple[np.dtype, float]:
     """The type and the white in which arrays of this type become files: the least that keeps every level."""
-    if dtype.kind in "bf" and schema.whole_white <= BYTE_WHITE or schema.whole_white == 1:
+    fits_a_byte = schema.whole_white <= BYTE_WHITE
+    if schema.whole_white == 1 or (dtype.kind in "bf" and fits_a_byte):
         return np.dtype(np.uint8), BYTE_WHITE
     if dtype.kind == "f":
         return dtype, schema.float_white
-    if schema.ranges is not None and schema.ranges.low.min() < 0:
+    is_signed = schema.ranges is not None and schema.ranges.low.min() < 0
+    if is_signed or dtype.itemsize <= 2:
         return dtype, schema.whole_white
-    least = np.promote_types(
-        np.min_scalar_type(int(schema.whole_white)), np.uint16 if dtype == np.uint16 else np.uint8
-    )
-    return least, schema.whole_white
+    return np.min_scalar_type(int(schema.whole_white)), schema.whole_white
 
 
 def write_pictures(
@@ -145,11 +144,7 @@ def write_pictures(
     def pictures() -> Iterator[np.ndarray]:
         for picture, page in zip((picture for part in parts for picture in part), pages, strict=True):
             was_widened = (page.dtype, picture.dtype) == (np.uint8, np.uint16)
-            yield (
-                in_type(picture / WIDENING if was_widened else picture, page.dtype)
-                if picture.dtype != page.dtype
-                else picture
-            )
+            yield in_type(picture / WIDENING if was_widened else picture, page.dtype)
 
     with inputs.blamed_on(source.path):
         names = outputs.picture_names(pages)

@@ -36,6 +36,8 @@ RandomState: TypeAlias = int | np.random.RandomState | None
 Estimator = TypeVar("Estimator", bound="AutoencoderEstimator")
 Value = TypeVar("Value")
 
+MOST_COMPONENTS = 2**16
+
 
 class kept_in(Generic[Value]):
     """An attribute such as `epochs_`, which reads `epochs` from one of the estimator's records."""
@@ -149,6 +151,12 @@ class AutoencoderEstimator(BaseEstimator):
     def _whole(self, name: str, default: int) -> int:
         given = getattr(self, name)
         return default if given is None else checks.whole(name, given)
+
+    def _n_components(self, default: int) -> int:
+        count = self._whole("n_components", default)
+        if count > MOST_COMPONENTS:
+            raise ValueError(f"a code of {count:,} numbers is past the limit of {MOST_COMPONENTS:,}")
+        return count
 
     def _hidden_sizes(self, default: list[int]) -> list[int]:
         given = self.hidden_sizes

@@ -232,7 +232,7 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
         width = schema.wide_width
         is_wide = width > defaults.WIDE_ROW
         self.settings_ = Settings(
-            n_components=self._whole("n_components", CODE),
+            n_components=self._n_components(CODE),
             hidden_sizes=self._hidden_sizes([WIDE_LAYER if is_wide else LAYER]),
             scaling=scaling,
             output=output,

@@ -254,7 +254,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             wide = linear.one_hot(scaler.transform(statistics.sample), schema.category_sizes)
             return linear.pca_size(wide, float(given))
         n_columns = schema.wide_width if denoises else schema.width
-        return self._whole("n_components", defaults.code_size(n_columns, denoises))
+        return self._n_components(defaults.code_size(n_columns, denoises))
 
     def _network(
         self, schema: Schema, scaler: Scaler, gaps: bool, recipe: Recipe, n_rows: int
