@@ -48,16 +48,10 @@ def non_local_means(noisy, originals, level):
     """OpenCV's, at its best strength. It takes bytes."""
     as_bytes = [np.rint(picture.clip(0, 1) * 255).astype(np.uint8) for picture in noisy]
 
-    def at(strength):
-        if as_bytes[0].ndim == 2:
-            return [cv2.fastNlMeansDenoising(picture, None, strength) / 255 for picture in as_bytes]
-        return [
-            cv2.fastNlMeansDenoisingColored(picture, None, strength, 1.5 * strength) / 255
-            for picture in as_bytes
-        ]
+    def at(strength):  # on colour too, where it does better than OpenCV's function for colour
+        return [cv2.fastNlMeansDenoising(picture, None, strength) / 255 for picture in as_bytes]
 
-    factors = (0.6, 0.7, 0.8, 0.9, 1.0, 1.1, 1.2) if as_bytes[0].ndim == 2 else (0.3, 0.4, 0.5, 0.6, 0.7)
-    return max(psnr(at(255 * level * factor), originals) for factor in factors)
+    return max(psnr(at(255 * level * factor), originals) for factor in np.arange(0.5, 1.25, 0.1))
 
 
 def from_clean_examples(options, **settings):

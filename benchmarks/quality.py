@@ -1,6 +1,6 @@
 """The transformer beside its peers, on test rows.
 
-python benchmarks/quality.py reduce long wide denoise denoise_peer small
+python benchmarks/quality.py reduce wide denoise denoise_peer small
 RELEASE_PYTHON=other/.venv/bin/python python benchmarks/quality.py against_release
 """
 
@@ -82,10 +82,6 @@ def reduce():
     on_mnist("30 numbers, PCA", pca(30))
 
 
-def long():
-    on_mnist("30 numbers, wider", transformer(n_components=30, hidden_sizes=(1024, 256), epochs=20))
-
-
 def wide():
     on_mnist("200 numbers, defaults", transformer(n_components=200))
     on_mnist("200 numbers, PCA", pca(200))
@@ -114,7 +110,7 @@ def small():
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in [reduce, against_release, long, wide, denoise, denoise_peer, small]}
+    jobs = {job.__name__: job for job in [reduce, against_release, wide, denoise, denoise_peer, small]}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("jobs", nargs="+", choices=jobs)
     options = parser.parse_args()

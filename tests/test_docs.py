@@ -1,4 +1,6 @@
+import doctest
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -11,7 +13,7 @@ def snippets(page, language):
     return "".join(re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL))
 
 
-@pytest.mark.parametrize("page", ["../README", "walkthrough", "models", "model-file"])
+@pytest.mark.parametrize("page", ["../README", "walkthrough", "models", "tables", "pictures", "model-file"])
 def test_the_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     program = snippets(f"docs/{page}.md", "python")
@@ -19,12 +21,20 @@ def test_the_snippets_run(page, tmp_path, monkeypatch):
     exec(program, {})
 
 
-def test_the_worked_examples_run(command):
-    for line in snippets("docs/your-data.md", "sh").splitlines():
+@pytest.mark.parametrize("page", ["your-data", "export"])
+def test_the_worked_examples_run(command, page):
+    for line in snippets(f"docs/{page}.md", "sh").splitlines():
         if line.startswith("python -c"):
             exec(line.split('"')[1], {})
-        else:
+        elif not line.startswith("pip"):
             assert "Wrote" in command(line.replace("--epochs 30", "--epochs 1"))
+    exec(snippets(f"docs/{page}.md", "python"), {})
+
+
+@pytest.mark.parametrize("module", ["transformer", "detector", "imputer", "photos"])
+def test_the_estimators_own_examples_run(module):
+    failed, tried = doctest.testmod(import_module(f"autoencoder_models.estimators.{module}"))
+    assert tried and not failed
 
 
 def test_the_walkthrough_quotes_the_source():
