@@ -181,7 +181,7 @@ def text_of(path):
 def test_impute_changes_the_gaps_and_nothing_else(run):
     with_gaps(animals(200)).to_csv("t.csv", index=False, na_rep="NA", float_format="%.2f")
     out = run("fit t.csv -o m.npz --task impute --epochs 40 --seed 0")
-    assert "Categories learned: kind (3 labels), flies (2 labels)" in out
+    assert "labels: kind (3), flies (2)" in out
     ours, mean = map(float, re.search(r"length +(\S+) +(\S+)", out).groups())
     assert ours < mean / 2
 

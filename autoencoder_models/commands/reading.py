@@ -154,8 +154,8 @@ def describe(source: Source, schema: Schema) -> None:
     if numbers:
         say(f"Numbers learned: {_listed([column.name for column in numbers])}")
     if categories:
-        with_counts = [f"{column.name} ({len(column.labels)} labels)" for column in categories]
-        say(f"Categories learned: {_listed(with_counts)}")
+        with_counts = [f"{column.name} ({len(column.labels)})" for column in categories]
+        say(f"Categories learned, with their numbers of labels: {_listed(with_counts)}")
     carried = defaultdict(list)
     for column in schema.columns:
         if column.kind == "carried":

@@ -127,7 +127,8 @@ class TextTable:
         """How the file was read."""
         separator = {"\t": "tabs", " ": "spaces"}.get(self._file.separator, repr(self._file.separator))
         header = f"row {self.layout.first_row}" if self.layout.header else "none"
-        return f"Header: {header}. Separated by {separator}. Decimal mark: {self._file.decimal or '.'!r}"
+        columns = f"Separated by {separator}" if self.frame.shape[1] > 1 else "One column"
+        return f"Header: {header}. {columns}. Decimal mark: {self._file.decimal or '.'!r}"
 
     def as_typed(self, columns: list[int]) -> Iterator[pd.DataFrame]:
         """These columns of `frame`, a part at a time, as they were typed but with decimal points."""
