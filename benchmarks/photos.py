@@ -20,7 +20,7 @@ import autoencoder_models as am
 from autoencoder_models.commands.terminal import import_tensorflow_quietly
 
 LEVEL = 25 / 255
-LONG_EPOCHS = 400
+LONG = {"hidden_sizes": (48, 96), "epochs": 220, "learning_rate": 0.004}
 
 
 def read(folder):
@@ -76,7 +76,7 @@ def clean(options):
 
 
 def long(options):
-    from_clean_examples(options, epochs=LONG_EPOCHS)
+    from_clean_examples(options, **LONG)
 
 
 def alone(name, noisy, originals):

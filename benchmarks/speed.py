@@ -58,7 +58,7 @@ def inference():
             ("Model", ours.apply, False),
             ("Estimator", ours.apply_estimator, True),
         ]:
-            for n_rows, turns in [(10_000, 9), (200_000 if stacked else 1_000_000, 3)]:
+            for n_rows, turns in [(10_000, 9), (200_000 if stacked else 1_000_000, 2)]:
                 numpy = job(peers.numpy_apply, verb, n_rows, stacked)
                 both = {"NumPy": numpy, "NumPy, products alone": job(numpy, bare=True)}
                 yield f"{whose} `{verb}`, {n_rows:,} rows", turns, job(apply, verb, n_rows), both

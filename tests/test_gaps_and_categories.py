@@ -187,7 +187,7 @@ def test_impute_changes_the_gaps_and_nothing_else(run):
 
     before = text_of("t.csv")
     gaps = before == "NA"
-    assert f"Filled {gaps.sum(axis=None)} gaps" in run("impute m.npz t.csv -o filled.csv")
+    assert f"Filled {gaps.to_numpy().sum()} gaps" in run("impute m.npz t.csv -o filled.csv")
     after = text_of("filled.csv")
     assert_frame_equal(after.replace("'=bird", "=bird").mask(gaps), before.mask(gaps))
     assert set(after["kind"]) == {"'=bird", "cat", "dog"} and set(after["legs"]) <= {"2", "3", "4"}

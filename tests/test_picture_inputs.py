@@ -87,7 +87,10 @@ def read_one(path):
 )
 def test_deep_pictures_keep_every_level(tmp_path, dtype, step, options):
     picture = (GREY.astype(float) * step).astype(dtype)
-    tifffile.imwrite(tmp_path / "in.tif", picture, **options)
+    try:
+        tifffile.imwrite(tmp_path / "in.tif", picture, **options)
+    except NotImplementedError:
+        pytest.skip("this imagecodecs reads 12 bits, but cannot write them")
     given = inputs.read(tmp_path / "in.tif", Reading())
     outputs.write_pictures(tmp_path / "out", outputs.picture_names(given.pages), given.data)
     for stack in (given.data, read_one(tmp_path / "out")):
