@@ -1,6 +1,7 @@
 """Rows of numbers, checked and handled a chunk at a time, so that they may be larger than memory."""
 
 import functools
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -74,17 +75,20 @@ def map_chunks(work: Callable[[Part], Result], parts: Sequence[Part], threads: i
 
 def map_rows(work: Callable[[slice], np.ndarray], parts: list[slice], threads: int) -> np.ndarray:
     """Each chunk's result, in one array."""
-    first = work(parts[0])
     if len(parts) == 1:
-        return first
-    result = np.empty((parts[-1].stop, *first.shape[1:]), first.dtype)
-    result[parts[0]] = first
+        return work(parts[0])
+    results: list[np.ndarray] = []  # the one array, once the first chunk to finish has shown its form
+    lock = threading.Lock()
 
     def fill(chunk: slice) -> None:
-        result[chunk] = work(chunk)
+        rows = work(chunk)
+        with lock:
+            if not results:
+                results.append(np.empty((parts[-1].stop, *rows.shape[1:]), rows.dtype))
+        results[0][chunk] = rows
 
-    map_chunks(fill, parts[1:], threads)
-    return result
+    map_chunks(fill, parts, threads)
+    return results[0]
 
 
 def sample(rows: Rows, seed: int, most: int = SAMPLE_ROWS) -> np.ndarray:
