@@ -44,7 +44,8 @@ def read_pages(path: PathLike) -> Iterator[np.ndarray]:
         # Given a name in place of a file, Pillow maps a plain TIFF and garbles it if it is turned.
         with Image.open(file, formats=FORMATS) as image:
             # A camera's JPEG may hold a preview as a second frame.
-            for page in [image] if image.format in ("JPEG", "MPO") else ImageSequence.Iterator(image):
+            has_pages = image.format != "MPO" and getattr(image, "is_animated", False)
+            for page in ImageSequence.Iterator(image) if has_pages else [image]:
                 _check_pixels(page.width, page.height)
                 pixels = _deep_colour(path) if _is_deep_colour(page, start) else _pixels(page)
                 # Looking for EXIF would slow a plain small PNG by a tenth. Pillow turns a TIFF itself.
