@@ -1,5 +1,6 @@
 """Our side of each race. Every function prepares, and returns the work to time."""
 
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -68,7 +69,12 @@ def _rows_in(data):
 def command(*words):
     def run():
         with tempfile.TemporaryDirectory() as folder:
-            subprocess.run(words, cwd=folder, check=True, capture_output=True)
+            process = subprocess.Popen(
+                words, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, words
+        return usage
 
     return run
 

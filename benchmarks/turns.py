@@ -18,12 +18,14 @@ def _serve(prepare, pipe):
     work = prepare()
     while pipe.recv():
         start = time.perf_counter()
-        work()
+        result = work()
         seconds = time.perf_counter() - start
-        peak = max(
-            resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+        # A command tells its own memory, apart from that of any that prepared for it.
+        usage = (
+            result if isinstance(result, resource.struct_rusage) else resource.getrusage(resource.RUSAGE_SELF)
         )
-        pipe.send((seconds, peak / 1024))
+        del result
+        pipe.send((seconds, usage.ru_maxrss / 1024))
 
 
 def race(contenders, turns):
