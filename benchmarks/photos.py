@@ -20,7 +20,7 @@ import autoencoder_models as am
 from autoencoder_models.commands.terminal import import_tensorflow_quietly
 
 LEVEL = 25 / 255
-LONG = {"hidden_sizes": (48, 96), "epochs": 220, "learning_rate": 0.004}
+LONG = {"epochs": 400}
 
 
 def read(folder):
