@@ -61,3 +61,9 @@ def command(tmp_path, monkeypatch, capsys):
         return error
 
     return run
+
+
+@pytest.fixture
+def run(command):
+    """`command`, for the verbs of `autoencoder`."""
+    return lambda line, **options: command(f"autoencoder {line}", **options)
