@@ -4,12 +4,12 @@ import math
 
 import tensorflow.compat.v1 as tf
 
-from .core import activations
-from .core.activations import Transfer
-from .core.graph import Equations, Weights
-from .core.model import Model
-from .core.noise import Noise
 from .support import checks
+from .training import activations
+from .training.activations import Transfer
+from .training.dense import Model
+from .training.graph import Equations, Weights
+from .training.noise import Noise
 
 
 def xavier_init(fan_in: int, fan_out: int, key: tf.Tensor) -> tf.Tensor:

@@ -4,11 +4,11 @@ import functools
 
 import tensorflow.compat.v1 as tf
 
-from .core.activations import Transfer
-from .core.noise import Noise
-from .core.runner import Feed
 from .plain import Autoencoder
 from .support import checks
+from .training.activations import Transfer
+from .training.noise import Noise
+from .training.session import Feed
 
 
 class MaskingNoiseAutoencoder(Autoencoder):

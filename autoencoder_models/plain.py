@@ -3,7 +3,7 @@
 import tensorflow.compat.v1 as tf
 
 from .agn import AdditiveGaussianNoiseAutoencoder
-from .core.activations import Transfer
+from .training.activations import Transfer
 
 
 class Autoencoder(AdditiveGaussianNoiseAutoencoder):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import tensorflow.compat.v1 as tf
 
-from .core import batches
-from .core.graph import Equations, Weights
-from .core.model import Model
-from .core.noise import Noise
 from .support import checks
+from .training import batches
+from .training.dense import Model
+from .training.graph import Equations, Weights
+from .training.noise import Noise
 
 
 class TiedAutoencoder(Model):

@@ -7,11 +7,11 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 
 from .agn import xavier_init
-from .core.graph import Equations, Weights
-from .core.layers import dense, output_and_cost, variables
-from .core.model import Model
-from .core.noise import Noise
 from .support import checks
+from .training.dense import Model
+from .training.graph import Equations, Weights
+from .training.layers import dense, output_and_cost, variables
+from .training.noise import Noise
 
 
 class VariationalAutoencoder(Model):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from autoencoder_models.data import mnist
+from autoencoder_models.io import mnist
 
 COMMANDS = [
     "fit rows.npy -o model.npz --epochs 2 --seed 0",

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import autoencoder_models as am
-from autoencoder_models.commands.terminal import import_tensorflow_quietly
+from autoencoder_models.cli.terminal import import_tensorflow_quietly
 
 
 def rows(n_rows, width):
@@ -55,7 +55,7 @@ def apply_estimator(verb, n_rows, calls=1):
 
 
 def read(path):
-    from autoencoder_models.data import inputs
+    from autoencoder_models.io import inputs
 
     return lambda: _rows_in(inputs.read(Path(path), inputs.Reading()).data)
 

@@ -18,7 +18,7 @@ import peers
 from PIL import Image
 from turns import race
 
-from autoencoder_models.data import mnist
+from autoencoder_models.io import mnist
 
 EPOCH = 429
 SHAPES = [  # model, width, code, batch, steps

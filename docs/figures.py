@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from autoencoder_models import AutoencoderTransformer, VariationalAutoencoder, read_data_sets
-from autoencoder_models.pictures import grids, plots
+from autoencoder_models.plots import charts, grids
 
 DOCS = Path(__file__).resolve().parent
 mnist, rng = read_data_sets(), np.random.default_rng(0)
@@ -29,7 +29,7 @@ def denoised():
     noisy = (clean + 0.4 * rng.standard_normal(clean.shape)).clip(0, 1)
     cleaned = AutoencoderTransformer(noise=0.4, random_state=0).fit(train).reconstruct(noisy)
     rows = {"noisy": noisy, "denoised": cleaned, "clean": clean}
-    plots.picture_rows({name: X.reshape(-1, 28, 28) for name, X in rows.items()}).savefig(
+    charts.picture_rows({name: X.reshape(-1, 28, 28) for name, X in rows.items()}).savefig(
         DOCS / "denoised.png"
     )
 

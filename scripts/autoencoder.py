@@ -17,7 +17,7 @@ import re
 from argparse import ArgumentTypeError, BooleanOptionalAction, Namespace
 from importlib import import_module
 
-from autoencoder_models.commands.terminal import Parser, amount, count, share
+from autoencoder_models.cli.terminal import Parser, amount, count, share
 
 TABLE = "a .csv, .tsv, .parquet or .xlsx file"
 COMMANDS = {  # the module that has it, its purpose, and its output
@@ -94,7 +94,7 @@ def run(options: Namespace) -> None:
             if value is not None and value is not False:
                 raise ValueError(f"--{name.replace('_', '-')} is for fitting, but MODEL is fitted already")
     module, _, _ = COMMANDS[options.command]
-    getattr(import_module(f"autoencoder_models.commands.{module}"), options.command)(options)
+    getattr(import_module(f"autoencoder_models.cli.{module}"), options.command)(options)
 
 
 def main() -> None:

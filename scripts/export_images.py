@@ -9,7 +9,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autoencoder_models.commands.terminal import Parser, count, say
+from autoencoder_models.cli.terminal import Parser, count, say
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 def export_images(options: Namespace) -> None:
     """The post's pictures, from top to bottom. Imports wait until here, so that --help is quick."""
-    from autoencoder_models.data import mnist
-    from autoencoder_models.pictures import grids, writers
+    from autoencoder_models.io import mnist
+    from autoencoder_models.plots import grids, writers
     from autoencoder_models.support.files import check_writable, replacing
 
     image_dir = Path(options.image_dir)
@@ -58,9 +58,9 @@ def reconstructions(tiles: "np.ndarray", model_path: str) -> "np.ndarray":
     """The tiles as a model file rebuilds them, from 0 to 1."""
     import numpy as np
 
-    from autoencoder_models.commands import opening
-    from autoencoder_models.data.inputs import Input
-    from autoencoder_models.fitted.photos import FittedPhotos
+    from autoencoder_models.cli import opening
+    from autoencoder_models.io.inputs import Input
+    from autoencoder_models.runtime.tiles import FittedPhotos
 
     model = opening.open_model(model_path, "denoise")
     if isinstance(model, FittedPhotos):
@@ -73,9 +73,9 @@ def reconstructions(tiles: "np.ndarray", model_path: str) -> "np.ndarray":
 
 def merge_tiles(options: Namespace) -> None:
     """Only the merging, of tiles that are there already."""
-    from autoencoder_models.data import folders
-    from autoencoder_models.pictures import grids
-    from autoencoder_models.schema.pictures import white_of
+    from autoencoder_models.io.images import folders
+    from autoencoder_models.plots import grids
+    from autoencoder_models.schema.fixed_images import white_of
 
     if options.model:
         raise ValueError("--merge only merges existing tiles: leave out --model")

@@ -6,14 +6,14 @@ train_agn --epochs 5 --hidden 64 --seed 1
 
 from argparse import Namespace
 
-from autoencoder_models.commands.terminal import Parser, import_tensorflow_quietly, say
+from autoencoder_models.cli.terminal import Parser, import_tensorflow_quietly, say
 
 
 def train(options: Namespace) -> None:
     """The post's run, from top to bottom. Imports wait until here, so that --help is quick."""
-    from autoencoder_models.commands import recipes
-    from autoencoder_models.data.mnist import read_data_sets
-    from autoencoder_models.pictures import plots
+    from autoencoder_models.cli import recipes
+    from autoencoder_models.io.mnist import read_data_sets
+    from autoencoder_models.plots import charts
     from autoencoder_models.preprocessing import Scaler
 
     recipes.check_outputs(options.output, ["agn_cost.png", "agn_filters.png", "comparison.png"])
@@ -57,8 +57,8 @@ def train(options: Namespace) -> None:
     # The model file, which carries the scaler, and the pictures.
     autoencoder.scaler = scaler
     recipes.save_model(autoencoder, options.output, shape, test_images)
-    recipes.save_figure(plots.cost_curve({"cost": costs}), "agn_cost.png")
-    recipes.save_figure(plots.filters(autoencoder.getWeights(), shape), "agn_filters.png")
+    recipes.save_figure(charts.cost_curve({"cost": costs}), "agn_cost.png")
+    recipes.save_figure(charts.filters(autoencoder.getWeights(), shape), "agn_filters.png")
     recipes.save_comparison(test_images, rebuilt, shape, "comparison.png")
 
 

@@ -6,7 +6,7 @@ train_tied --rows 20000 --epochs 50 --scale 0.1
 
 from argparse import Namespace
 
-from autoencoder_models.commands.terminal import Parser, count, import_tensorflow_quietly, say
+from autoencoder_models.cli.terminal import Parser, count, import_tensorflow_quietly, say
 
 TRAINING_ROWS = 5000
 EPOCHS_TO_DISPLAY = 10
@@ -17,9 +17,9 @@ def train(options: Namespace) -> None:
     """The post's run, from top to bottom. Imports wait until here, so that --help is quick."""
     import numpy as np
 
-    from autoencoder_models.commands import recipes
-    from autoencoder_models.data.mnist import read_data_sets
-    from autoencoder_models.pictures import plots
+    from autoencoder_models.cli import recipes
+    from autoencoder_models.io.mnist import read_data_sets
+    from autoencoder_models.plots import charts
     from autoencoder_models.preprocessing import Scaler
 
     pictures = ["tied_cost.png", "tied_filters.png", "tied_comparison.png", "tied_digits.png"]
@@ -65,8 +65,8 @@ def train(options: Namespace) -> None:
     # The model file, which carries the scaler, and the pictures.
     autoencoder.scaler = scaler
     recipes.save_model(autoencoder, options.output, shape, test_images)
-    recipes.save_figure(plots.cost_curve({"loss": losses}, first_epoch=0), "tied_cost.png")
-    recipes.save_figure(plots.filters(autoencoder.getWeights(), shape), "tied_filters.png")
+    recipes.save_figure(charts.cost_curve({"loss": losses}, first_epoch=0), "tied_cost.png")
+    recipes.save_figure(charts.filters(autoencoder.getWeights(), shape), "tied_filters.png")
     recipes.save_comparison(test_images, rebuilt, shape, "tied_comparison.png")
 
     # The post's own figure: random test digits above their reconstructions.
@@ -75,7 +75,7 @@ def train(options: Namespace) -> None:
         "original": test_images[chosen].reshape(-1, *shape),
         "rebuilt": rebuilt[chosen].reshape(-1, *shape),
     }
-    recipes.save_figure(plots.picture_rows(rows), "tied_digits.png")
+    recipes.save_figure(charts.picture_rows(rows), "tied_digits.png")
 
 
 def main() -> None:

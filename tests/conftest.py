@@ -7,7 +7,7 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from autoencoder_models.data import mnist
+from autoencoder_models.io import mnist
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 

@@ -18,8 +18,8 @@ from PIL import Image
 from sklearn.datasets import load_wine
 
 from autoencoder_models import load_model
-from autoencoder_models.commands import training
-from autoencoder_models.core.model import Model
+from autoencoder_models.cli import training
+from autoencoder_models.training.dense import Model
 
 FEATURES = ["=height", "weight", "$x_$"]
 

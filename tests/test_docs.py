@@ -31,9 +31,9 @@ def test_the_worked_examples_run(command, page):
     exec(snippets(f"docs/{page}.md", "python"), {})
 
 
-@pytest.mark.parametrize("module", ["transformer", "detector", "imputer", "photos"])
+@pytest.mark.parametrize("module", ["reduce", "detect", "impute", "denoise"])
 def test_the_estimators_own_examples_run(module):
-    failed, tried = doctest.testmod(import_module(f"autoencoder_models.estimators.{module}"))
+    failed, tried = doctest.testmod(import_module(f"autoencoder_models.tasks.{module}.estimator"))
     assert tried and not failed
 
 

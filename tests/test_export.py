@@ -18,7 +18,7 @@ from test_gaps_and_categories import animals, with_gaps
 from test_photos import TINY, as_bytes, drawing, with_noise
 
 from autoencoder_models import PictureDenoiser, load_model
-from autoencoder_models.serving import onnx_file
+from autoencoder_models.runtime import onnx_file
 from autoencoder_models.support import extras
 
 FORMAT_1 = Path(__file__).parent / "stored" / "version_1"

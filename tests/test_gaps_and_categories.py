@@ -17,9 +17,9 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 
 from autoencoder_models import AutoencoderDetector, AutoencoderImputer, AutoencoderTransformer, load_model
-from autoencoder_models.data import typed_tables
-from autoencoder_models.stacked import StackedAutoencoder
+from autoencoder_models.io.tables import typed_tables
 from autoencoder_models.support import extras
+from autoencoder_models.training.stacked import StackedAutoencoder
 
 LEARNED = ["kind", "mass", "length", "legs", "flies"]
 

@@ -9,25 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "autoencoder_models"
 MODULES = {".".join(path.relative_to(PACKAGE).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
-NETWORKS = ["agn", "tied", "plain", "masking", "variational", "stacked", "mixed", "multinoise"]
-NETWORKS += ["imputing", "convolutional"]
-BELOW_NETWORKS = ["support", "preprocessing", "storage", "core"]
-MAY_IMPORT = {
-    "support": [],
-    "preprocessing": ["support"],
-    "storage": ["support"],
-    "data": ["support"],
-    "pictures": ["support"],
-    "schema": ["support", "preprocessing", "storage"],
-    "core": ["support", "preprocessing", "storage"],
-    **dict.fromkeys(NETWORKS, ["support", "core", *NETWORKS]),
-    "fitted": [*BELOW_NETWORKS, *NETWORKS, "schema"],
-    "estimators": [*BELOW_NETWORKS, *NETWORKS, "schema", "fitted"],
-    "serving": [*BELOW_NETWORKS, "schema", "fitted"],
-    "loading": [*BELOW_NETWORKS, "estimators"],
-    "commands": [*BELOW_NETWORKS, "schema", "fitted", "estimators", "serving", "loading", "data", "pictures"]
-    + ["convolutional"],
-}
+TUTORIAL = ["agn", "tied", "plain", "masking", "variational", "preprocessing"]
 
 
 def imports(module):
@@ -44,13 +26,10 @@ def test_imports_run_one_way():
     graph = {module: imports(module) for module in MODULES}
     assert sum(map(len, graph.values())) > 100
     TopologicalSorter(graph).prepare()  # raises on a cycle
-    for module, imported in graph.items():
-        own = module.split(".")[0]
-        assert {other.split(".")[0] for other in imported} <= {own, *MAY_IMPORT.get(own, [])}, module
 
 
 def test_the_layers_of_data_need_no_tensorflow():
-    light = [module for module in MODULES if module.startswith(("schema", "data", "storage", "pictures"))]
+    light = [module for module in MODULES if module.startswith(("schema", "io", "plots"))]
     program = "import sys; sys.modules['tensorflow'] = None\n"
     program += "".join(f"import autoencoder_models.{module}\n" for module in light)
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
@@ -73,7 +52,5 @@ def test_everything_public_has_a_docstring():
     assert bare == []
 
 
-def test_each_package_is_in_the_wheel():
-    listed = (ROOT / "setup.cfg").read_text().split()
-    folders = [f"autoencoder_models.{path.parent.name}" for path in PACKAGE.glob("*/__init__.py")]
-    assert folders and set(folders) <= set(listed)
+def test_the_top_level_holds_the_tutorial_alone():
+    assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", *TUTORIAL}

@@ -6,11 +6,11 @@ import zoo
 from numpy.testing import assert_allclose
 
 import autoencoder_models as am
-from autoencoder_models import multinoise
-from autoencoder_models.core import batches, hardware, muon, precision
-from autoencoder_models.estimators import linear
-from autoencoder_models.imputing import ImputingAutoencoder
-from autoencoder_models.mixed import MixedAutoencoder
+from autoencoder_models.tasks.detect import network as multinoise
+from autoencoder_models.tasks.impute.network import ImputingAutoencoder
+from autoencoder_models.tasks.reduce import linear
+from autoencoder_models.tasks.reduce.network import MixedAutoencoder
+from autoencoder_models.training import batches, hardware, muon, precision
 
 ORACLES = {
     "agn": oracle.agn,

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 
 from autoencoder_models import get_random_block_from_data, read_data_sets, standard_scale
-from autoencoder_models.data.arrays import read_array
+from autoencoder_models.io.arrays import read_array
 from autoencoder_models.preprocessing import Scaler
 
 

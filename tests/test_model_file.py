@@ -14,9 +14,9 @@ import zoo
 from numpy.testing import assert_allclose
 
 import autoencoder_models as am
-from autoencoder_models.fitted.network import FittedNetwork
-from autoencoder_models.loading import network_in
-from autoencoder_models.storage import model_file
+from autoencoder_models.io import model_file
+from autoencoder_models.runtime.tensorflow_backend import FittedNetwork
+from autoencoder_models.tasks.loading import network_in
 
 STORED = Path(__file__).parent / "stored"
 OPEN_ENDED = ["arguments", "parameters"]  # of a constructor
@@ -138,7 +138,7 @@ def test_a_full_disk_leaves_the_old_file(path, monkeypatch):
 def test_a_kill_while_writing_leaves_the_old_file(path):
     program = """if True:
         import os, sys, numpy as np
-        from autoencoder_models.storage import model_file
+        from autoencoder_models.io import model_file
         class Fatal:
             def __array__(self, *_, **__): os.kill(os.getpid(), 9)
         model_file.write(sys.argv[1], model_file.Contents({}, {"a": np.zeros(99999), "b": Fatal()}))

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import autoencoder_models as am
 from autoencoder_models import AdditiveGaussianNoiseAutoencoder as AGN
-from autoencoder_models.core import hardware
+from autoencoder_models.training import hardware
 
 
 @pytest.mark.parametrize(

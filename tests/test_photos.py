@@ -11,9 +11,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from autoencoder_models import ConvolutionalAutoencoder, PictureDenoiser, load_model
-from autoencoder_models.core.crops import PictureModel
-from autoencoder_models.estimators import noise_level, photos
-from autoencoder_models.fitted import photos as fitted_photos
+from autoencoder_models.runtime import tiles as fitted_photos
+from autoencoder_models.tasks.denoise import estimator as photos
+from autoencoder_models.tasks.denoise import noise_level
+from autoencoder_models.training.crops import PictureModel
 
 TINY = {"hidden_sizes": (8, 8), "batch_size": 2, "random_state": 0}
 

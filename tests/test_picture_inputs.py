@@ -13,9 +13,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy import ndimage
 
-from autoencoder_models.data import folders, inputs, outputs, picture_files
-from autoencoder_models.data.digits import as_digit
-from autoencoder_models.data.inputs import Reading
+from autoencoder_models.io import inputs, outputs
+from autoencoder_models.io.images import folders, image_files
+from autoencoder_models.io.images.digits import as_digit
+from autoencoder_models.io.inputs import Reading
 
 GREY = np.arange(24, dtype=np.uint8).reshape(4, 6) * 10
 
@@ -103,7 +104,7 @@ def test_deep_colour(tmp_path, ending):
     picture = np.dstack([GREY, GREY + 1, GREY + 2]).astype(np.uint16) * 3
     cv2.imwrite(tmp_path / f"in.{ending}", picture[..., ::-1])
     assert_array_equal(read_one(tmp_path), [picture])
-    picture_files.write_pages(tmp_path / "out.png", [picture])
+    image_files.write_pages(tmp_path / "out.png", [picture])
     assert_array_equal(read_one(tmp_path / "out.png"), [picture])
 
 
@@ -152,6 +153,7 @@ def test_no_name_leads_out_of_the_output_folder(name):
         outputs.picture_names([folders.Page(name, 0, np.dtype("u1"))])
 
 
+@pytest.mark.filterwarnings("ignore:invalid escape sequence")
 def test_any_damage_to_a_npy_header_gives_our_error_or_an_array(tmp_path):
     rng, path = np.random.default_rng(0), tmp_path / "rows.npy"
     np.save(path, np.ones((3, 4)))
@@ -224,8 +226,8 @@ def test_files_that_promise_too_much_are_refused_under_a_memory_cap(tmp_path):
         "hollow.gz": (gzip.compress(idx(10**6, 28, 28)), "more than the file can hold"),
         "endless.gz": (gzip.compress(idx(1, 28, 28)) + gzip.compress(bytes(2**24)) * 200, "holds more than"),
         "rows.npy": (npy.getvalue(), "cut off"),
-        "large.png": (png_of(10_000), f"past the limit of {picture_files.MOST_PIXELS:,}"),
-        "vast.png": (png_of(100_000), f"past the limit of {picture_files.MOST_PIXELS:,}"),
+        "large.png": (png_of(10_000), f"past the limit of {image_files.MOST_PIXELS:,}"),
+        "vast.png": (png_of(100_000), f"past the limit of {image_files.MOST_PIXELS:,}"),
     }
     program = """if True:
         import resource, sys

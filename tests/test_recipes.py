@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from autoencoder_models.pictures import writers
+from autoencoder_models.plots import writers
 
 SCRIPTS = Path(__file__).parents[1] / "scripts"
 
@@ -133,5 +133,5 @@ def test_tensorflow_is_imported_only_when_needed(line, exit_code, tmp_path):
     run = [sys.executable, "-X", "importtime", SCRIPTS / script, *arguments]
     done = subprocess.run(run, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == exit_code
-    assert "autoencoder_models.commands.terminal" in done.stderr and "Traceback" not in done.stderr
+    assert "autoencoder_models.cli.terminal" in done.stderr and "Traceback" not in done.stderr
     assert not re.search(r"\| +tensorflow$", done.stderr, re.MULTILINE)

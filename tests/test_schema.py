@@ -8,13 +8,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_breast_cancer, load_digits
 
+from autoencoder_models.io.model_file import to_json
 from autoencoder_models.schema import deciding
 from autoencoder_models.schema.base import Overrides
-from autoencoder_models.schema.pictures import PictureSchema
+from autoencoder_models.schema.fixed_images import PictureSchema
 from autoencoder_models.schema.scaling import scaler_for
 from autoencoder_models.schema.statistics import Statistics
 from autoencoder_models.schema.table import TableSchema
-from autoencoder_models.storage.model_file import to_json
 
 AMOUNTS = [1.5, 4, 2.5, 7] * 5
 

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from autoencoder_models.data import delimited, inputs
+from autoencoder_models.io import inputs
+from autoencoder_models.io.tables import delimited
 from autoencoder_models.schema.base import Overrides
 from autoencoder_models.schema.table import TableSchema
 

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ..support.marks import GAP_MARKS, GAP_MARKS_AMONG_NUMBERS
+from ..support.missing import GAP_MARKS, GAP_MARKS_AMONG_NUMBERS
 from ..support.rows import LARGEST
 
 Label = str | bool | int | float

@@ -6,12 +6,12 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from ..storage.contents import Json
+from ..io.contents import Json
 from ..support.rows import Rows, sample
 from .base import Data, Overrides, Ranges, Schema
 from .column import Column
-from .photos import PhotoSchema
-from .pictures import PictureSchema, pixels_in
+from .fixed_images import PictureSchema, pixels_in
+from .images import PhotoSchema
 from .table import TableSchema, is_named
 
 KINDS = {TableSchema: "table", PictureSchema: "pictures", PhotoSchema: "photos"}

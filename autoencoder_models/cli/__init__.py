@@ -1,0 +1,1 @@
+"""The commands: parse, read, call an estimator or a predictor, write."""

@@ -1,1 +1,0 @@
-"""What all models share: graph and session, the training loop, the model file."""

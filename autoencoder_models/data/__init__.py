@@ -1,1 +1,0 @@
-"""Files to rows and back. Nothing here imports TensorFlow."""

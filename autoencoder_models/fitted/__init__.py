@@ -1,1 +1,0 @@
-"""The fitted model: a network, a schema and a threshold, which answer in the user's units."""

@@ -1,0 +1,1 @@
+"""Files in and out: tables, images, arrays, MNIST and the model file. No TensorFlow."""

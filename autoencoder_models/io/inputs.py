@@ -1,0 +1,133 @@
+"""Any input of the `autoencoder` command, as a DataFrame or an array."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .arrays import read_array
+from .images import folders, image_files
+from .images.folders import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from .tables.text_tables import TextTable
+    from .tables.typed_tables import TypedTable
+
+TEXT_ENDINGS = {".csv", ".tsv", ".tab", ".txt"}
+TYPED_ENDINGS = {".parquet", ".pq", ".xlsx", ".xlsm", ".xls"}
+
+
+@dataclass
+class Reading:
+    """How to read a file. What is None is worked out from the file."""
+
+    header: bool | None = None
+    decimal: str | None = None
+    known_names: Collection[str] = ()  # a row that has them all is the header
+    size: tuple[int, int] | None = None  # width and height to stretch pictures to
+    as_digit: bool = False
+    colour: bool | None = None
+
+
+@dataclass
+class Input:
+    """What was read, and from where."""
+
+    path: Path
+    data: "np.ndarray | pd.DataFrame"
+    table: "TextTable | TypedTable | None" = None
+    pages: list[Page] | None = None
+    files: list[Path] = field(default_factory=list)
+
+
+@contextmanager
+def blamed_on(path: Path) -> Iterator[None]:
+    """An error in here gets the path in front."""
+    try:
+        yield
+    except ValueError as error:
+        if not str(error).startswith(str(path)):
+            error.args = (f"{path}: {error}",)
+        raise
+
+
+def read(path: Path, reading: Reading) -> Input:
+    """A table, an array, a picture file or a folder of them: by the path's ending."""
+    path.stat()
+    with blamed_on(path):
+        if holds_picture_files(path):
+            folder, names = picture_files_in(path)
+            stack = folders.read_stack(folder, names, reading.colour, _preparation(reading))
+            return Input(path, stack.pixels, pages=stack.pages, files=[folder / name for name in names])
+        if holds_a_table(path):
+            table = _read_table(path, reading)
+            return Input(path, table.frame, table, files=[path])
+        return Input(path, _prepared(read_array(path), reading), files=[path])
+
+
+def _read_table(path: Path, reading: Reading) -> "TextTable | TypedTable":
+    from .tables import text_tables, typed_tables  # pandas is slow to import
+
+    ending = _ending(path)
+    if ending in TEXT_ENDINGS:
+        return text_tables.TextTable(path, reading.header, reading.decimal, reading.known_names)
+    if ending == ".xls":
+        raise ValueError("it is in Excel's old format; save it as .xlsx or .csv")
+    if ending.startswith(".xls"):
+        return typed_tables.read_workbook(path, reading.header, reading.known_names)
+    return typed_tables.read_parquet(path)
+
+
+def _ending(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def holds_a_table(path: Path) -> bool:
+    """Whether it is a file that is named as a table."""
+    return _ending(path) in TEXT_ENDINGS | TYPED_ENDINGS and not path.is_dir()
+
+
+def holds_picture_files(path: Path) -> bool:
+    """Whether it is a folder, or is named as a picture."""
+    return path.is_dir() or folders.is_picture(path.name)
+
+
+def picture_files_in(path: Path) -> tuple[Path, list[str]]:
+    """A folder and the pictures in it, for a folder or for one picture."""
+    folder, names = (path, folders.picture_names(path)) if path.is_dir() else (path.parent, [path.name])
+    if not names:
+        raise ValueError(f"{path}: it holds no pictures ({', '.join(sorted(image_files.ENDINGS))})")
+    return folder, names
+
+
+def _preparation(reading: Reading) -> Callable[[np.ndarray], np.ndarray]:
+    if reading.as_digit:
+        from .images.digits import as_digit  # OpenCV and SciPy are slow to import
+
+        return as_digit
+    if size := reading.size:
+        return lambda picture: image_files.resized(picture, (size[0], size[1]))
+    return np.asarray
+
+
+def _prepared(array: np.ndarray, reading: Reading) -> np.ndarray:
+    array = array[..., 0] if array.shape[3:] == (1,) else array
+    if array.ndim not in (2, 3) and array.shape[3:] != (3,):
+        raise ValueError(f"its shape is {array.shape}, but rows are (n, columns) and pictures (n, h, w[, 3])")
+    other_mode = reading.colour not in (None, array.ndim == 4)
+    if array.ndim == 2 or not (reading.size or reading.as_digit or other_mode):
+        return array
+    prepare = _preparation(reading)
+    colour = array.ndim == 4 and not reading.as_digit if reading.colour is None else reading.colour
+    first = image_files.in_mode(prepare(array[0]), colour)
+    if len(array) * first.nbytes > folders.MOST_BYTES:
+        raise ValueError("converted, its pictures are past the limit of 4 GiB; use a smaller --size")
+    converted = np.empty((len(array), *first.shape), first.dtype)
+    for index, picture in enumerate(array):
+        converted[index] = image_files.in_mode(prepare(picture), colour)
+    return converted

@@ -1,0 +1,180 @@
+"""Results to a .npy file, a table or a folder of pictures: a part at a time, and whole or not at all."""
+
+import csv
+import gzip
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..support import extras
+from ..support.files import check_writable, replacing
+from .images import image_files
+from .images.folders import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EXTRA_BY_ENDING = {".parquet": "parquet", ".xlsx": "excel"}
+TABLE_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", *EXTRA_BY_ENDING)
+KIND_NAMES = {
+    "array": "a .npy file",
+    "table": "a .csv file (or .tsv, .csv.gz, .parquet, .xlsx)",
+    "folder": "a folder/",
+}
+MAY_BE_FORMULA = re.compile(r"\0(?!-[\d.]+\0)['=+\-@\t\r]")
+
+
+def kind_of(output: str, allowed: Sequence[str]) -> str:
+    """Which of array, table and folder the output is, by its name. It must be writable."""
+    ending = Path(output).suffix.lower()
+    is_folder = not ending or output.endswith(("/", os.sep)) or Path(output).is_dir()
+    is_table = output.lower().endswith(TABLE_ENDINGS)
+    kind = "folder" if is_folder else "table" if is_table else "array" if ending == ".npy" else None
+    if kind is None or kind not in allowed:
+        raise ValueError(
+            f"{output}: this command's output must be {' or '.join(map(KIND_NAMES.__getitem__, allowed))}"
+        )
+    if kind == "table" and ending in EXTRA_BY_ENDING:
+        extras.require(EXTRA_BY_ENDING[ending])
+    check_writable(output, folder=is_folder)
+    return kind
+
+
+def refuse_to_overwrite(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    """Links and other spellings of a path count too."""
+
+    def identity(path: Path) -> tuple[int, int]:
+        status = path.stat()
+        return status.st_dev, status.st_ino
+
+    existing = {identity(path): path for path in outputs if path.exists()}
+    for path in inputs if existing else ():
+        if path.exists() and identity(path) in existing:
+            raise ValueError(f"{existing[identity(path)]} is an input of this command: choose another output")
+
+
+def write_array(path: Path, n_rows: int, parts: Iterable[np.ndarray]) -> None:
+    """The parts, one below the other, as a .npy file."""
+    with replacing(path) as draft, draft.open("wb") as file:
+        for part in parts:
+            if part.dtype.kind not in "biuf":
+                raise ValueError(f"{path}: a .npy file cannot hold these rows' text; write a .csv file")
+            if not file.tell():
+                header = {"descr": part.dtype.str, "fortran_order": False, "shape": (n_rows, *part.shape[1:])}
+                np.lib.format.write_array_header_1_0(file, header)
+            file.write(np.ascontiguousarray(part).data)
+
+
+def write_table(path: Path, parts: Iterable["pd.DataFrame"], header: bool = True) -> None:
+    """The parts, one below the other. Text stays text in a spreadsheet."""
+    from .tables import typed_tables
+
+    with replacing(path) as draft:
+        if path.suffix.lower() == ".parquet":
+            typed_tables.write_parquet(draft, parts)
+        elif path.suffix.lower() == ".xlsx":
+            typed_tables.write_workbook(draft, parts, header)
+        else:
+            _write_text(draft, parts, header)
+
+
+def holds_text_alone(path: Path) -> bool:
+    """Whether a table of this name is a text file, whose cells have no types."""
+    return path.suffix.lower() not in EXTRA_BY_ENDING
+
+
+def _write_text(path: Path, parts: Iterable["pd.DataFrame"], header: bool) -> None:
+    from .tables.table_checks import escape
+
+    separator = "\t" if path.name.lower().endswith((".tsv", ".tsv.gz")) else ","
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "wt", encoding="utf-8", errors="replace", newline="") as file:
+        # With CR LF as the line end, a cell that holds either is quoted. This is twice as quick as `to_csv`.
+        writer = csv.writer(file, delimiter=separator, lineterminator="\r\n")
+        for index, part in enumerate(parts):
+            if header and index == 0:
+                writer.writerow(escape(str(name)) for name in part.columns)
+            writer.writerows(zip(*(_cells(column, escape) for _, column in part.items()), strict=True))
+
+
+def _cells(column: "pd.Series", escape: Callable[[str], str]) -> list[object]:
+    """A column as Python's own values, with None for a gap."""
+    if column.dtype == np.float32 or column.dtype.kind in "mM":
+        column = column.astype(str).where(column.notna())  # a float32's own few digits; a date without 00:00
+    if not column.hasnans and column.dtype.kind in "biuf":
+        return column.tolist()
+    cells = column.to_numpy(object, na_value=None).tolist()
+    if MAY_BE_FORMULA.search("\0".join(["", *(cell for cell in cells if isinstance(cell, str)), ""])):
+        return [escape(cell) if isinstance(cell, str) else cell for cell in cells]
+    return cells
+
+
+def beside(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
+    """The input's column names, of which any that we need too gets input_ in front until it is distinct."""
+    taken = {*ours, *theirs}
+    names = []
+    for name in theirs:
+        if name in ours:
+            while name in taken:
+                name = f"input_{name}"
+            taken.add(name)
+        names.append(name)
+    return names
+
+
+def picture_names(pages: Sequence[Page]) -> dict[str, int]:
+    """The files to write, with how many pages each gets.
+
+    They have the inputs' names, ending in .png; or in .tif, for pages and depths that a PNG cannot hold.
+    """
+    files: list[Page] = []
+    n_pages: list[int] = []
+    for page in pages:
+        if page.number and files and files[-1].file == page.file:
+            n_pages[-1] += 1
+        else:
+            files.append(page)
+            n_pages.append(1)
+
+    endings = [
+        ".png" if n == 1 and file.dtype in image_files.PNG_TYPES else ".tif"
+        for file, n in zip(files, n_pages, strict=True)
+    ]
+    short = [_with_ending(_inside(file.file), ending) for file, ending in zip(files, endings, strict=True)]
+    uses = Counter(name.casefold() for name in short)
+    names = [
+        new if new == old.file or uses[new.casefold()] == 1 else old.file + ending  # a.jpg beside a.png
+        for old, new, ending in zip(files, short, endings, strict=True)
+    ]
+    [(name, count)] = Counter(map(os.path.normpath, names)).most_common(1)
+    if count > 1:
+        raise ValueError(f"{count} rows would be written to the one file {name!r}")
+    return dict(zip(names, n_pages, strict=True))
+
+
+def _inside(name: str) -> str:
+    on_windows = PureWindowsPath(name)
+    if on_windows.anchor or ".." in on_windows.parts or not PurePosixPath(name).name:
+        raise ValueError(f"{name!r} is not a file name inside the output folder")
+    return name
+
+
+def _with_ending(name: str, ending: str) -> str:
+    stem, old = os.path.splitext(name)
+    return name if old.lower().startswith(ending) else stem + ending
+
+
+def write_pictures(folder: Path, names: dict[str, int], pictures: Iterable[np.ndarray]) -> None:
+    """The pictures, into the files that `picture_names` gave."""
+    coming = iter(pictures)
+    with replacing(folder, folder=True) as draft:
+        for parent in {os.path.dirname(name) for name in names}:
+            (draft / parent).mkdir(parents=True, exist_ok=True)
+        for name, n_pages in names.items():
+            image_files.write_pages(draft / name, islice(coming, n_pages))

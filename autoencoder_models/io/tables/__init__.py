@@ -1,0 +1,1 @@
+"""CSV, Parquet and Excel files, as people save them."""

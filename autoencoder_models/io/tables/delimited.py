@@ -1,0 +1,170 @@
+"""A CSV or TSV file's cells, through pandas, once its layout is known."""
+
+import csv
+import gzip
+import re
+import warnings
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+from pandas.io.parsers import TextFileReader
+
+from ...support.files import MOST_UNPACKED_BYTES
+from . import table_checks
+from .numerals import is_number
+
+MOST_BYTES = 2**31
+MOST_LINE_CHARACTERS = 2**24
+HEAD_ROWS, MOST_HEAD_LINES = 60, 2000
+LONG_HEAD_CHARACTERS, LONG_HEAD_ROWS = 2**15, 24  # of long rows, fewer are enough
+PART_CELLS, LEAST_PART_WIDTH = 2**20, 16
+NO_MARK = "\x01"  # as pandas' decimal mark, it leaves each column with a real one as text
+# Before 3.1, pandas' own parser drops what follows the seventeenth digit, leading zeros included.
+PANDAS_VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
+EXACT_FLOATS = {} if PANDAS_VERSION >= (3, 1) else {"float_precision": "round_trip"}
+
+
+class StrayQuote(ValueError):
+    """A quote mark that was meant as text has swallowed the rows after it."""
+
+
+@dataclass
+class DelimitedFile:
+    """Its cells have their places as column names, and their rows' numbers in a spreadsheet as the index."""
+
+    path: Path
+    separator: str
+    quoting: int
+    padded: bool  # whether spaces after a separator belong to the layout
+    skipped_lines: int
+    skipped_rows: int
+    width: int
+    decimal: str | None = None
+
+    def parsed(self, as_text: set[int], gap_marks: list[str]) -> pd.DataFrame:
+        """All rows that are not empty. Each column that is not wanted as text is numbers, if it can be."""
+        gaps = {place: [""] if place in as_text else gap_marks for place in range(self.width)}
+        with self._reader(dtype=dict.fromkeys(as_text, str) or None, na_values=gaps) as reader:
+            cells = self._numbered(reader.read())
+        suspects = table_checks.empty_rows(cells)
+        if len(suspects) == 0:
+            return cells
+        # A row of NA is a row of gaps, so only its text tells it from an empty one.
+        wanted = set(suspects.tolist())
+        with self._reader(dtype=str, na_values=[""], skiprows=lambda row: row not in wanted) as reader:
+            typed = reader.read()
+        return cells.drop(index=cells.index[suspects[table_checks.empty_rows(typed)]])
+
+    def texts(self, places: list[int], rows: pd.Index) -> Iterator[pd.DataFrame]:
+        """These cells as they were typed, a part at a time."""
+        # Not with `usecols`, which pandas refuses for a part in which no row is as long as the header.
+        with (
+            self._reader(dtype=dict.fromkeys(places, object), na_filter=False) as reader,
+            suppress(StopIteration),
+        ):
+            while len(part := self._numbered(reader.get_chunk(part_rows(self.width)))):
+                first, last = rows.searchsorted([part.index[0], part.index[-1] + 1])
+                if last > first:
+                    yield part.loc[rows[first:last], places].fillna("")
+
+    def _numbered(self, cells: pd.DataFrame) -> pd.DataFrame:
+        cells.index += self.skipped_rows + 1
+        return cells
+
+    @contextmanager
+    def _reader(self, **options: object) -> Iterator[TextFileReader]:
+        with _opened(self.path) as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such columns are read again, as text
+            for _ in range(self.skipped_lines):
+                file.readline()
+            try:
+                yield pd.read_csv(
+                    file,
+                    sep=self.separator,
+                    decimal=self.decimal or NO_MARK,
+                    quoting=self.quoting,
+                    names=range(self.width),
+                    index_col=False,
+                    skipinitialspace=self.padded,
+                    skip_blank_lines=False,  # so that rows keep their numbers
+                    keep_default_na=False,
+                    iterator=True,
+                    **EXACT_FLOATS,
+                    **options,
+                )
+            except pd.errors.ParserError as error:
+                if "inside string" in str(error):
+                    raise StrayQuote('a quote mark (") opens a cell, and none closes it: remove it') from None
+                line = re.search(r"in line (\d+)", str(error))
+                where = f"row {int(line[1]) + self.skipped_rows}" if line else "a row"
+                raise ValueError(f"{where} has more cells than those above it") from None
+
+
+def refuse_swallowed_rows(cells: Iterable[str], separator: str, width: int) -> None:
+    """A cell of several lines is rows of the table if it has their separators, and a number."""
+    for cell in cells:
+        if "\n" in cell and separator != " ":
+            pieces = re.split(f"[\n{separator}]", cell)
+            has_whole_rows = cell.count(separator) >= max(1, width - 1) * cell.strip("\n").count("\n")
+            if has_whole_rows and len(pieces) > width and any(map(is_number, pieces)):
+                raise StrayQuote(f'a stray quote mark (") before {cell[:30]!r} joins several rows: remove it')
+
+
+def first_lines(path: Path) -> list[str]:
+    """Enough whole rows to work out the layout."""
+    _check_size(path)
+    lines: list[str] = []
+    n_rows = n_quotes = size = 0
+    with _opened(path) as file:
+        while len(lines) < MOST_HEAD_LINES and (line := file.readline(MOST_LINE_CHARACTERS)):
+            if len(line) == MOST_LINE_CHARACTERS:
+                raise ValueError(f"a line is past the limit of {MOST_LINE_CHARACTERS:,} characters")
+            if '"' not in line:
+                table_checks.refuse_too_wide(max(map(line.count, "\t;|,")) + 1)
+            lines.append(line)
+            size += len(line)
+            n_quotes += line.count('"')
+            ends_a_row = n_quotes % 2 == 0
+            n_rows += ends_a_row and not line.isspace()
+            enough = n_rows >= (LONG_HEAD_ROWS if size > LONG_HEAD_CHARACTERS else HEAD_ROWS)
+            if (ends_a_row and enough) or size > MOST_LINE_CHARACTERS:
+                break
+    return lines
+
+
+def part_rows(width: int) -> int:
+    """How many rows are handled as text at a time."""
+    return max(1, PART_CELLS // max(width, LEAST_PART_WIDTH))
+
+
+def _opened(path: Path) -> IO[str]:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", encoding="utf-8-sig")
+
+
+def _check_size(path: Path) -> None:
+    if path.stat().st_size > MOST_BYTES:
+        raise ValueError("it is past the limit of 2 GiB for a table; save it as .npy")
+    if path.suffix.lower() == ".gz":
+        with gzip.open(path) as file:
+            if file.seek(MOST_UNPACKED_BYTES + 1) > MOST_UNPACKED_BYTES:  # unpacks, and keeps nothing
+                raise ValueError("it unpacks past the limit of 1 GiB; gunzip it first")
+
+
+@contextmanager
+def faults_named() -> Iterator[None]:
+    """In here, long cells are allowed, and bytes that are no table get a plain error."""
+    usual_limit = csv.field_size_limit(MOST_LINE_CHARACTERS)
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise ValueError('it is not UTF-8 text; save it as "CSV UTF-8"') from None
+    except (csv.Error, gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"it is not a table, or a damaged one ({error})") from None
+    finally:
+        csv.field_size_limit(usual_limit)

@@ -1,0 +1,88 @@
+"""A fitted model as one .onnx file, converted from its TensorFlow graph."""
+
+import logging
+from dataclasses import asdict, replace
+
+import numpy as np
+import onnx
+import tensorflow.compat.v1 as tf
+import tf2onnx
+from onnx import helper
+
+from ..io.contents import Json
+from ..io.model_file import FORMAT_VERSION, to_json
+from ..schema import deciding
+from ..schema.table import TableSchema
+from ..support.files import PathLike, replacing
+from ..tasks.denoise.outputs import PhotoNetwork
+from . import onnx_file
+from .frozen import Frozen, frozen
+from .tensorflow_backend import FittedNetwork
+
+OPSET = 17
+
+
+def export_onnx(model: FittedNetwork | PhotoNetwork, path: PathLike) -> list[str]:
+    """Write it whole or not at all, and return its outputs' names."""
+    exported = frozen(model)
+    converted = _converted(exported)
+    if isinstance(model, FittedNetwork) and "given_codes" in exported.inputs:
+        _make_optional(converted.graph, "given_codes", np.zeros((1, model.n_codes), np.float32))
+    metadata = {key: to_json(value) for key, value in _metadata(model).items()}
+    helper.set_model_props(converted, metadata | {onnx_file.DIGEST_KEY: "0" * onnx_file.DIGEST_LETTERS})
+    with replacing(path) as draft:
+        draft.write_bytes(onnx_file.sealed(converted.SerializeToString()))
+    return list(exported.outputs)
+
+
+def _converted(exported: Frozen) -> onnx.ModelProto:
+    with exported.graph.as_default():
+        outputs = {name: tf.identity(output, f"{name}_output") for name, output in exported.outputs.items()}
+    logging.getLogger("tf2onnx").setLevel(logging.ERROR)
+    converted, _ = tf2onnx.convert.from_graph_def(
+        exported.graph.as_graph_def(),
+        name="autoencoder",
+        input_names=[tensor.name for tensor in exported.inputs.values()],
+        output_names=[tensor.name for tensor in outputs.values()],
+        tensors_to_rename={tensor.name: name for name, tensor in (exported.inputs | outputs).items()},
+        opset=OPSET,
+    )
+    return converted
+
+
+def _make_optional(graph: onnx.GraphProto, name: str, stand_in: np.ndarray) -> None:
+    """ONNX Runtime wants every input for any output, unless the input says that it may be left out."""
+    [given] = [each for each in graph.input if each.name == name]
+
+    def branch(node: onnx.NodeProto) -> onnx.GraphProto:
+        return helper.make_graph(
+            [node], node.output[0], [], [helper.make_value_info(node.output[0], given.type)]
+        )
+
+    taken = branch(helper.make_node("OptionalGetElement", [name], [f"{name}_taken"]))
+    absent = branch(
+        helper.make_node("Constant", [], [f"{name}_absent"], value=onnx.numpy_helper.from_array(stand_in))
+    )
+    for node in graph.node:
+        node.input[:] = [f"{name}_in_use" if each == name else each for each in node.input]
+    graph.node.insert(0, helper.make_node("OptionalHasElement", [name], [f"has_{name}"]))
+    graph.node.insert(
+        1, helper.make_node("If", [f"has_{name}"], [f"{name}_in_use"], then_branch=taken, else_branch=absent)
+    )
+    given.type.CopyFrom(helper.make_optional_type_proto(given.type))
+
+
+def _metadata(model: FittedNetwork | PhotoNetwork) -> Json:
+    """For anyone, the columns, their labels and the threshold; and for our commands, the whole header."""
+    header = {"format_version": FORMAT_VERSION, "schema": deciding.to_header(model.schema)}
+    if isinstance(model, PhotoNetwork):
+        return {onnx_file.HEADER_KEY: header | {"margin": model.margin}}
+    learned = model.schema.learned if isinstance(model.schema, TableSchema) else []
+    calibration = replace(model.calibration, probes=None, trust=None)  # these are in the graph
+    return {
+        "columns": model.schema.names,
+        "categories": {column.name: column.labels for column in learned if column.kind == "category"},
+        "threshold": calibration.threshold,
+        onnx_file.HEADER_KEY: header
+        | {"calibration": asdict(calibration), "n_codes": model.n_codes, "widest": model.widest},
+    }

@@ -1,1 +1,0 @@
-"""A fitted model as a file that runs without this package."""

@@ -1,1 +1,0 @@
-"""The model file, and the step from its first format. Nothing here knows a network."""

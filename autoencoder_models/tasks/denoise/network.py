@@ -1,0 +1,147 @@
+"""A denoiser for pictures of any size: a small encoder and decoder of convolutions, with skip paths."""
+
+import math
+from collections.abc import Sequence
+
+import tensorflow.compat.v1 as tf
+
+from ...support import checks
+from ...training.crops import PictureModel, cut_like, padded
+from ...training.graph import Equations, Weights
+from ...training.layers import variables
+from ...training.muon import MuonOptimizer
+from ...training.noise import Noise
+from .noise import PictureNoise
+
+BLOCKS = 2  # of each level, on the way in and again on the way out. The innermost has one in all
+INPUT_GAIN = 2.5
+# A kernel starts with this gain. Small ones let each block start near the identity.
+BEFORE_RELU, AFTER_RELU, UPWARD = math.sqrt(2), 0.3, 0.5
+FAINTEST = 1e-6
+
+
+class ConvolutionalAutoencoder(PictureModel):
+    """Each level halves the height and the width. The decoder adds back what the encoder had at its level.
+
+    n_channels: 1 for grey pictures, 3 for colour.
+    widths: the channels of each level.
+    noise: the deviation of the Gaussian noise to remove.
+    centre, spread: the pixels' usual mean and deviation.
+    crop: the side of a training crop.
+    learning_rate: it rises over `warmup_steps`, and falls in a line until step `decay_steps`.
+    noisy, clipped, curve: as `PictureNoise` takes them.
+    """
+
+    def __init__(
+        self,
+        n_channels: int = 1,
+        widths: Sequence[int] = (32, 48),
+        noise: float = 0.1,
+        *,
+        centre: float = 0.5,
+        spread: float = 0.25,
+        crop: int = 48,
+        noisy: bool = False,
+        clipped: bool = False,
+        curve: list[list[float]] | None = None,
+        learning_rate: float = 0.002,
+        warmup_steps: int = 0,
+        decay_steps: int = 0,
+        seed: int | None = None,
+        precision: str = "float32",
+    ) -> None:
+        super().__init__(seed, precision)
+        self.n_channels = checks.whole("n_channels", n_channels)
+        self.widths = checks.sizes("widths", widths)
+        self.training_scale = self.noise = checks.positive("noise", noise, or_zero=True)
+        self.centre, self.spread = float(centre), checks.positive("spread", spread)
+        self.crop = checks.whole("crop", crop, least=2)
+        self.picture_noise = PictureNoise(noisy, clipped, curve)
+        self.innermost = len(self.widths) - 1
+        self.multiple = 2 ** len(self.widths)  # of which a side must be, to be halved at each level
+
+        with self.building():
+            self.scale = tf.placeholder_with_default(0.0, [], name="scale")
+            self.weights = self.initialize_weights()
+            self.x = tf.placeholder(tf.float32, [None, None, None, self.n_channels], name="x")
+            rate = self.schedule(learning_rate, warmup_steps, decay_steps)
+            kernels = [weight for name, weight in self.weights.items() if name.startswith("w_")]
+            self.update_rule = MuonOptimizer(rate, kernels)
+            self.prepare_update_rule()
+
+    def _blocks(self, way: str, level: int) -> list[str]:
+        count = BLOCKS if level < self.innermost else int(way == "encode")
+        return [f"{way}{level}_{index}" for index in range(count)]
+
+    def initialize_weights(self) -> dict[str, tf.Variable]:
+        """The last kernel is zero, so the untrained network gives back its input."""
+        starts = {}
+
+        def layer(name: str, side: int, n_in: int, n_out: int, gain: float) -> None:
+            shape, limit = [side, side, n_in, n_out], gain * math.sqrt(3 / (side * side * n_in))
+            starts[f"w_{name}"] = tf.random.stateless_uniform(shape, self.next_key(), -limit, limit)
+            starts[f"b_{name}"] = tf.zeros([n_out])
+
+        for level, (outer, width) in enumerate(
+            zip([self.n_channels, *self.widths], self.widths, strict=False)
+        ):
+            side = 1 if level else 3
+            layer(f"down{level}", side, 4 * outer, width, gain=1 if level else INPUT_GAIN)
+            for block in self._blocks("encode", level) + self._blocks("decode", level):
+                layer(f"{block}_a", 3, width, width, BEFORE_RELU)
+                layer(f"{block}_b", 3, width, width, AFTER_RELU)
+            layer(f"up{level}", side, width, 4 * outer, gain=UPWARD if level else 0)
+        return variables(starts)
+
+    def denoise(self, noisy: tf.Tensor, weights: Weights) -> tuple[tf.Tensor, tf.Tensor]:
+        """The code and the clean pictures, for pictures whose sides are multiples of `self.multiple`."""
+
+        def convolved(x: tf.Tensor, name: str) -> tf.Tensor:
+            return tf.nn.bias_add(tf.nn.conv2d(x, weights[f"w_{name}"], 1, "SAME"), weights[f"b_{name}"])
+
+        def residual(x: tf.Tensor, way: str, level: int) -> tf.Tensor:
+            for block in self._blocks(way, level):
+                x += convolved(tf.nn.relu(convolved(x, f"{block}_a")), f"{block}_b")
+            return x
+
+        # The encoder folds each 2 × 2 pixels into channels, level by level.
+        x, skips = (noisy - self.centre) / self.spread, []
+        for level in range(self.innermost + 1):
+            x = residual(convolved(tf.space_to_depth(x, 2), f"down{level}"), "encode", level)
+            skips.append(x)
+        code = x
+
+        # The decoder unfolds them, and ends with the noise, in its own deviations.
+        for level in reversed(range(self.innermost + 1)):
+            if level < self.innermost:
+                x += skips[level]
+            x = tf.depth_to_space(convolved(residual(x, "decode", level), f"up{level}"), 2)
+        return code, noisy - self.noise * x
+
+    def equations(self, x: tf.Tensor, weights: Weights, noise: Noise | None) -> Equations:
+        """Code, clean pictures and cost: 0.5 · Σ (clean − target)², in units of the noise."""
+        given, target = self.picture_noise.pair(x, self.crop, self.scale, noise) if noise else (x, x)
+        if noise and self.crop % self.multiple == 0:
+            code, clean = self.denoise(given, weights)
+        else:
+            code, clean = self.denoise(padded(given, self.multiple), weights)
+            clean = cut_like(clean, given)
+        return code, clean, tf.nn.l2_loss((clean - target) / max(self.noise, FAINTEST))
+
+    @property
+    def reach(self) -> int:
+        """How many pixels away a pixel can still have a say."""
+        # A 3 × 3 layer reaches one step of its level. Each block has two, and so has the outermost level.
+        reach = self.multiple + 2 * 2
+        for level in range(self.innermost + 1):
+            n_blocks = len(self._blocks("encode", level) + self._blocks("decode", level))
+            reach += 2 * n_blocks * 2 ** (level + 1)
+        return reach
+
+    def arguments(self) -> dict[str, object]:
+        """What a model file needs to make this model again."""
+        own = {
+            name: getattr(self, name)
+            for name in ["n_channels", "widths", "noise", "centre", "spread", "crop"]
+        }
+        return {**own, **vars(self.picture_noise), **self.schedule_arguments()}

@@ -1,0 +1,306 @@
+"""Outliers."""
+
+import copy
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from sklearn.base import OutlierMixin, clone
+from sklearn.utils.metaestimators import available_if
+
+from ...runtime.predictor import Calibration
+from ...runtime.tensorflow_backend import FittedNetwork
+from ...runtime.thresholds import checked_contamination, threshold_for
+from ...schema.base import Data, Schema
+from ...schema.scaling import CENTRED, scaler_for
+from ...schema.statistics import Statistics
+from ...schema.table import TableSchema
+from ...support.rows import LazyRows, Rows, sample
+from ...training.run import OnEpoch
+from ..reduce import defaults
+from ..reduce.defaults import Settings
+from ..row_estimator import AutoencoderEstimator, Columns, Input, RandomState
+from .network import MultiNoiseAutoencoder
+
+NOISE = 0.6  # deviations, at the middle level
+LEVELS, WIDE_LEVELS = (0.25, 0.5, 1, 2, 4), (0.7, 1, 1.4)  # as multiples of that
+PIXELS_PER_NOISE, MOST_PIXEL_FACTOR = 200, 2  # neighbouring pixels average noise away, so they get more
+CODE, LAYER, WIDE_LAYER = 64, 128, 256
+BASE_RATE, NARROW_ROW = 0.006, 64
+STEPS, MOST_EPOCHS = 1000, 150
+NOVELTY_STEPS, NOVELTY_EPOCHS = 2500, 600  # clean rows may be learned more closely
+BATCH_SIZES, BATCHES_AN_EPOCH = (128, 1024), 400
+LEFT_OUT = 0.2  # of the rows, the worst, unless they are known to be clean
+ROUNDS = 10  # times that those are chosen anew
+FOLDS = 5
+ROWS_ABOVE_THRESHOLD = 10  # for a sound one
+AUTO_SHARE = 0.05  # to reckon with where the share of outliers is not given
+
+
+class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
+    """Stands where IsolationForest stands. A row is an outlier if a denoiser would move it far.
+
+    A parameter left at None is chosen from the data.
+
+    Parameters
+    ----------
+    contamination : "auto" or float, default="auto"
+        The share of the training rows to flag. "auto" flags those whose error stands far above the rest.
+    novelty : bool, default=False
+        Whether the training rows are known to be clean. If not, the worst are left out of training.
+    noise : "auto", float or sequence of float, default="auto"
+        The middle one of the levels of noise that it trains on, in the data's units.
+    n_components, hidden_sizes, scaling, output, epochs, batch_size, learning_rate : optional
+        As for `AutoencoderTransformer`.
+    ignore, numbers, categories : sequence of str or int, optional
+        Columns to carry, to learn as numbers, and to learn as categories, whatever they look like.
+    precision : {"float32", "bfloat16"}, default="float32"
+    verbose : bool, default=False
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    offset_ : float
+        Minus the threshold. It can be set.
+    n_components_, noise_, hidden_sizes_, scaling_, output_, epochs_, batch_size_, learning_rate_
+        The values in use.
+    costs_, schema_, model_, scaler_
+        As for `AutoencoderTransformer`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from autoencoder_models import AutoencoderDetector
+    >>> X = load_wine().data
+    >>> X[7, 0] = 99
+    >>> int(AutoencoderDetector().fit(X).score_samples(X).argmin())
+    7
+    """
+
+    def __init__(
+        self,
+        contamination: float | str = "auto",
+        *,
+        novelty: bool = False,
+        n_components: int | None = None,
+        noise: float | Sequence[float] | str = "auto",
+        hidden_sizes: Sequence[int] | None = None,
+        scaling: str | None = None,
+        output: str | None = None,
+        epochs: int | None = None,
+        batch_size: int | None = None,
+        learning_rate: float | None = None,
+        ignore: Columns = None,
+        numbers: Columns = None,
+        categories: Columns = None,
+        precision: str = "float32",
+        verbose: bool = False,
+        random_state: RandomState = None,
+    ) -> None:
+        self.contamination = contamination
+        self.novelty = novelty
+        self.n_components = n_components
+        self.noise = noise
+        self.hidden_sizes = hidden_sizes
+        self.scaling = scaling
+        self.output = output
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.ignore = ignore
+        self.numbers = numbers
+        self.categories = categories
+        self.precision = precision
+        self.verbose = verbose
+        self.random_state = random_state
+
+    @property
+    def offset_(self) -> float:
+        """Minus the threshold: `decision_function` is `score_samples` minus this."""
+        threshold = self.fitted_.calibration.threshold
+        if threshold is None:
+            raise ValueError("this detector's training has not finished, so it has no threshold yet")
+        return -threshold
+
+    @offset_.setter
+    def offset_(self, offset: float) -> None:
+        self.fitted_.calibration.threshold = -float(offset)
+
+    def score_samples(self, X: Input) -> np.ndarray:
+        """Minus each row's error: higher is more normal. A gap adds nothing to it.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        scores : array of shape (n_rows,)
+        """
+        _, rows = self._read(X)
+        return -self.fitted_.compute("error", rows)
+
+    def decision_function(self, X: Input) -> np.ndarray:
+        """The scores, shifted so that an outlier's is below 0.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        scores : array of shape (n_rows,)
+        """
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Input) -> np.ndarray:
+        """Which rows are outliers.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        flags : array of shape (n_rows,)
+            −1 for an outlier, and 1 for the rest.
+        """
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    @available_if(lambda self: not self.novelty)
+    def fit_predict(self, X: Input, y: object = None) -> np.ndarray:
+        """`fit`, then `predict`, on the same rows. Not with `novelty=True`, whose rows have no outliers.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+        y : ignored
+
+        Returns
+        -------
+        flags : array of shape (n_rows,)
+        """
+        return self.fit(X).predict(X)
+
+    def reconstruct(self, X: Input) -> Data:
+        """The rows, moved towards what is normal.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        rows : array or DataFrame, like X
+        """
+        return self._rebuilt(X)
+
+    def column_shares(self, X: Input) -> np.ndarray | pd.DataFrame:
+        """Each column's share of a row's error.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        shares : array or DataFrame, like X
+            A row of them sums to 1. A carried column's is 0.
+        """
+        data, rows = self._read(X)
+        errors = self.fitted_.compute("column_errors", rows) + np.finfo(float).tiny
+        errors /= errors.sum(axis=1, keepdims=True)
+        if not isinstance(self.schema_, TableSchema):
+            return errors.reshape(data.shape)
+        shares = np.zeros(data.shape)
+        shares[:, self.schema_.places_in(data)] = errors
+        return pd.DataFrame(shares, data.index, data.columns) if isinstance(data, pd.DataFrame) else shares
+
+    # The plan
+
+    def _plan(self, schema: Schema, rows: Rows, statistics: Statistics, seed: int, validates: bool) -> None:
+        contamination = checked_contamination(self.contamination)
+        like_pixels = self._like_pixels(schema)
+        scaling, output = self._scaling_and_output(schema, statistics, bounded=False)
+        # A floor from the range keeps a long-tailed column from drowning the others.
+        low, high = np.quantile(statistics.filled_sample, [0.01, 0.99], axis=0)
+        scaler = scaler_for(scaling, statistics, schema.n_numbers, least=(high - low) / 4)
+        deviation = scaler.scale if scaling in CENTRED else np.maximum(statistics.deviation, scaler.scale / 4)
+        for_pixels = np.clip(math.sqrt(schema.width / PIXELS_PER_NOISE), 1, MOST_PIXEL_FACTOR)
+
+        width = schema.wide_width
+        is_wide = width > defaults.WIDE_ROW
+        self.settings_ = Settings(
+            n_components=self._n_components(CODE),
+            hidden_sizes=self._hidden_sizes([WIDE_LAYER if is_wide else LAYER]),
+            scaling=scaling,
+            output=output,
+            noise=self._noise(schema, auto=(NOISE * deviation * (for_pixels if like_pixels else 1)).tolist()),
+            learning_rate=self._learning_rate(BASE_RATE * math.sqrt(min(NARROW_ROW / width, 1))),
+            dtype="float32" if rows.dtype == np.float32 else "float64",
+        )
+        n_rows = self._n_kept(len(rows))
+        batch_size = min(int(np.clip(n_rows // BATCHES_AN_EPOCH, *BATCH_SIZES)), max(1, n_rows // 2))
+        steps, most_epochs = (NOVELTY_STEPS, NOVELTY_EPOCHS) if self.novelty else (STEPS, MOST_EPOCHS)
+        self.run_ = self._planned_run(seed, n_rows, batch_size, steps, most_epochs)
+
+        network = MultiNoiseAutoencoder(
+            schema.width,
+            [*self.hidden_sizes_, self.n_components_],
+            # Narrow layers cannot correct each of very many columns, nor follow them down to faint noise.
+            levels=WIDE_LEVELS if is_wide else LEVELS,
+            skip=not is_wide and output == "linear",
+            category_sizes=schema.category_sizes,
+            gaps=statistics.has_gaps,
+            output=output,
+            noise=self._scaled_noise(schema, scaler),
+            **self._network_options(n_rows),
+        )
+        network.scaler = scaler
+        # From a silent last layer, the first rows left out are those far from the mean.
+        network.set_weights({f"w{2 * network.depth}": 0})
+        self.fitted_ = FittedNetwork(
+            network, schema, Calibration(contamination=contamination, limits_inputs=True)
+        )
+
+    def _n_kept(self, n_rows: int) -> int:
+        if self.novelty:
+            return n_rows
+        # Leaving out more rows than are flagged keeps the threshold among rows that were not learned.
+        flagged = 0.0 if isinstance(self.contamination, str) else self.contamination
+        return n_rows - int(np.clip(1.25 * flagged, LEFT_OUT, 0.5) * n_rows)
+
+    # The training
+
+    def _train(self, rows: Rows, on_epoch: OnEpoch) -> None:
+        self._train_in_rounds(rows, on_epoch)
+        some = sample(rows, self.run_.seed)
+        errors = self._unseen_errors(some) if self.novelty else self.fitted_.compute("error", some)
+        self.offset_ = -threshold_for(errors, self.contamination)
+
+    def _train_in_rounds(self, rows: Rows, on_epoch: OnEpoch) -> None:
+        run, scaled = self.run_, self.fitted_.training_rows(rows)
+        n_kept = self._n_kept(len(rows))
+        if n_kept == len(rows):
+            run.train(self.model_, scaled, on_epoch)
+        while run.epochs_left > 0:
+            kept = np.sort(np.argsort(self.fitted_.compute("error", rows), kind="stable")[:n_kept])
+            run.train(self.model_, LazyRows(scaled, chosen=kept), on_epoch, math.ceil(run.epochs / ROUNDS))
+
+    def _unseen_errors(self, rows: np.ndarray) -> np.ndarray:
+        """Errors of rows under twins that did not train on them, as a learned row's own is too low."""
+        if len(rows) < 2:
+            raise ValueError("novelty=True needs at least 2 rows to set a threshold, but got 1 sample")
+        share = AUTO_SHARE if isinstance(self.contamination, str) else self.contamination
+        errors: list[float] = []
+        order = np.random.default_rng(self.run_.seed).permutation(len(rows))
+        for unseen in np.array_split(order, min(FOLDS, len(rows))):
+            twin, others = clone(self), np.delete(rows, unseen, axis=0)
+            twin.plan(copy.copy(self.schema_), others)
+            with twin.model_:
+                twin._train_in_rounds(others, lambda: None)
+                errors.extend(twin.fitted_.compute("error", rows[unseen]))
+            if len(errors) * share >= ROWS_ABOVE_THRESHOLD:
+                break
+        return np.array(errors)

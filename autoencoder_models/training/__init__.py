@@ -1,0 +1,1 @@
+"""Networks and how they train: session, fast loop, batches, noise, optimizers, layers. No units or tasks."""
