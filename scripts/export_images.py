@@ -80,7 +80,7 @@ def merge_tiles(options: Namespace) -> None:
     if options.model:
         raise ValueError("--merge only merges existing tiles: leave out --model")
     folder, target = Path(options.merge), Path(options.image_dir, "merged.png")
-    names = [name for name in folders.picture_names(folder) if "/" not in name and name[0].isdigit()]
+    names = [name for name in folders.image_names(folder) if "/" not in name and name[0].isdigit()]
     if not names:
         raise ValueError(f"{folder}: no tiles, which are pictures whose names start with a number")
     tiles = folders.read_stack(folder, names, advice="tiles must be of one size").pixels

@@ -32,9 +32,7 @@ def test_a_search_across_the_cluster_matches_the_local_one(client):
 
     with joblib.parallel_config(backend="dask"):
         remote = search(-1)
-    assert any(
-        client.run(lambda: "autoencoder_models.tasks" in __import__("sys").modules).values()
-    )
+    assert any(client.run(lambda: "autoencoder_models.tasks" in __import__("sys").modules).values())
     assert_allclose(remote, search(1), rtol=1e-5)
 
 

@@ -140,7 +140,7 @@ def test_a_file_that_is_damaged_foreign_or_points_outside_is_refused(run, export
     del foreign.metadata_props[:]
     onnx.save(foreign, "foreign.onnx")
     onnx.save(onnx.load("m.onnx"), "outside.onnx", save_as_external_data=True, location="weights.bin")
-    Path("resealed.onnx").write_bytes(onnx_file.sealed(Path("outside.onnx").read_bytes()))
+    Path("resealed.onnx").write_bytes(onnx_file.add_digest(Path("outside.onnx").read_bytes()))
     for name in ("cut", "flipped", "foreign", "outside", "resealed"):
         assert "damaged" in run(f"score {name}.onnx t.csv -o scores.csv", fails=True)
     assert "cannot be resumed" in run("fit t.csv -o m.onnx --resume", fails=True)

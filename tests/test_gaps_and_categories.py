@@ -42,8 +42,8 @@ def animals(n_rows, seed=0):
 
 
 def with_gaps(frame, share=0.15):
-    is_gap = (np.random.default_rng(1).random(frame.shape) < share) & frame.columns.isin(LEARNED)
-    return frame.mask(is_gap)
+    is_missing = (np.random.default_rng(1).random(frame.shape) < share) & frame.columns.isin(LEARNED)
+    return frame.mask(is_missing)
 
 
 @pytest.fixture(scope="module", params=["fitted with gaps", "fitted without"])
@@ -275,7 +275,7 @@ def test_a_workbook_that_unpacks_too_far_or_is_damaged_is_refused(run, monkeypat
     workbook.active["A1"] = workbook.active["XFD9000"] = 1
     workbook.save("corner.xlsx")
     assert "past the limit" in run("impute corner.xlsx -o out.csv", fails=True)
-    monkeypatch.setattr(typed_tables, "MOST_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(typed_tables, "MAX_UNPACKED_BYTES", 10**6)
     with zipfile.ZipFile("large.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", bytes(10**7))
     assert "past the limit" in run("impute large.xlsx -o out.csv", fails=True)

@@ -25,8 +25,8 @@ ORACLES = {
 
 
 @pytest.fixture(params=[1, 3])
-def lanes(request, monkeypatch):
-    monkeypatch.setattr(hardware, "lanes", lambda *_: request.param)
+def shards(request, monkeypatch):
+    monkeypatch.setattr(hardware, "shards", lambda *_: request.param)
 
 
 @pytest.mark.parametrize("kind", ORACLES)
@@ -46,7 +46,7 @@ def test_forward_pass_cost_and_gradients(kind, rows):
 
 
 @pytest.mark.parametrize("kind", zoo.QUIET)
-def test_adam_steps(kind, rows, lanes):
+def test_adam_steps(kind, rows, shards):
     model = zoo.QUIET[kind]()
     steps = np.split(rows, 4)
     expected, costs = oracle.adam(ORACLES[kind], zoo.randomise(model), steps, [0.001] * 4)
@@ -67,7 +67,7 @@ def test_warm_up_and_decay(rows):
 
 
 @pytest.mark.parametrize("kind", zoo.QUIET)
-def test_fit_is_partial_fit_on_the_same_batches(kind, rows, lanes):
+def test_fit_is_partial_fit_on_the_same_batches(kind, rows, shards):
     whole, stepped = zoo.QUIET[kind](seed=3), zoo.QUIET[kind](seed=3)
     figures = whole.fit(rows, 3, 10)
     for epoch, figure in enumerate(figures):
@@ -120,7 +120,7 @@ def test_noisy_cost_is_against_the_clean_rows(rows):
 
 @pytest.mark.parametrize("steps", [1, 20], ids=["fresh", "pooled"])
 @pytest.mark.parametrize(("noise", "variance"), [({"noise": 0.5}, 0.25), ({"masking": 0.2}, 0.25)])
-def test_training_noise_has_the_size_asked_for(steps, noise, variance, lanes):
+def test_training_noise_has_the_size_asked_for(steps, noise, variance, shards):
     model = transparent(am.StackedAutoencoder(100, [100], learning_rate=1e-12, seed=0, **noise))
     costs = model.fit(np.ones((steps * 100, 100)), epochs=2, batch_size=100)
     assert_allclose(costs, 0.5 * variance * 100 * 100, rtol=0.06)
@@ -220,7 +220,7 @@ def test_the_convolutional_network(shape):
 def test_muon_gives_each_direction_a_step_of_about_one_size():
     rng = np.random.default_rng(0)
     left, right = np.linalg.qr(rng.normal(size=(20, 3)))[0], np.linalg.qr(rng.normal(size=(3, 3)))[0]
-    found = muon.orthogonalised(tf.constant(left * [9, 3, 0.5] @ right, tf.float32)).numpy()
+    found = muon.orthogonalise(tf.constant(left * [9, 3, 0.5] @ right, tf.float32)).numpy()
     assert_allclose(left.T @ found @ right.T, np.eye(3), atol=0.35)
 
 

@@ -101,7 +101,7 @@ def test_inconsistent_files_are_refused(path, change, message):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(path, monkeypatch):
-    monkeypatch.setattr(model_file, "MOST_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(model_file, "MAX_UNPACKED_BYTES", 10**6)
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("zeros.npy", bytes(10**7))
     with pytest.raises(ValueError, match="past the limit"):

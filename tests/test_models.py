@@ -174,12 +174,12 @@ def test_a_model_with_silu_frees_its_graph(rows):
 
 def test_the_users_thread_settings_are_obeyed(monkeypatch):
     monkeypatch.setattr(hardware, "cores", lambda: 8)
-    assert hardware.lanes(128, 300_000) == 4
+    assert hardware.shards(128, 300_000) == 4
     monkeypatch.setenv("TF_NUM_INTEROP_THREADS", "1")
     monkeypatch.setattr(tf.config.threading, "get_intra_op_parallelism_threads", lambda: 3)
     config = hardware.session_config(10**7)
     assert (config.inter_op_parallelism_threads, config.intra_op_parallelism_threads) == (1, 3)
-    assert hardware.lanes(128, 300_000) == 1 and AGN(12, 5).threads == 1
+    assert hardware.shards(128, 300_000) == 1 and AGN(12, 5).threads == 1
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

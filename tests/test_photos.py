@@ -143,7 +143,7 @@ def test_a_picture_without_noise_comes_back_as_it_was():
 def test_only_so_much_of_the_pictures_is_held(monkeypatch):
     monkeypatch.setattr(photos, "HELD_VALUES", 50_000)
     pictures = [drawing(seed, (200, 300)) for seed in range(5)]
-    held = photos.patches_of(photos.PhotoSchema.decide(pictures), pictures, 5, seed=0)
+    held = photos.patches_of(photos.ImageSchema.decide(pictures), pictures, 5, seed=0)
     assert len(held) == 5 and 40_000 < sum(patch.size for patch in held) <= 50_000
 
 

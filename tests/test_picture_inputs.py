@@ -93,7 +93,7 @@ def test_deep_pictures_keep_every_level(tmp_path, dtype, step, options):
     except NotImplementedError:
         pytest.skip("this imagecodecs reads 12 bits, but cannot write them")
     given = inputs.read(tmp_path / "in.tif", Reading())
-    outputs.write_pictures(tmp_path / "out", outputs.picture_names(given.pages), given.data)
+    outputs.write_images(tmp_path / "out", outputs.image_names(given.pages), given.data)
     for stack in (given.data, read_one(tmp_path / "out")):
         assert stack.dtype == dtype
         assert_array_equal(stack, [picture])
@@ -120,7 +120,7 @@ def test_each_page_is_a_picture(tmp_path, ending):
     first.save(tmp_path / f"stack.{ending}", save_all=True, append_images=others)
     given = inputs.read(tmp_path, Reading())
     assert_array_equal(given.data, [GREY + page for page in range(5)])
-    assert outputs.picture_names(given.pages) == {"stack.tif": 5}
+    assert outputs.image_names(given.pages) == {"stack.tif": 5}
 
 
 def test_a_white_drawing_on_a_transparent_ground_shows(tmp_path):
@@ -139,7 +139,7 @@ def test_a_photo_is_upright_whatever_its_other_tags(tmp_path, orientation):
 
 
 def test_a_folder_past_the_limit_is_refused_at_its_first_picture(tmp_path, monkeypatch):
-    monkeypatch.setattr(folders, "MOST_BYTES", 100)
+    monkeypatch.setattr(folders, "MAX_BYTES", 100)
     Image.fromarray(GREY).save(tmp_path / "0.png")
     for name in "1234":
         (tmp_path / f"{name}.png").write_text("never opened")
@@ -150,7 +150,7 @@ def test_a_folder_past_the_limit_is_refused_at_its_first_picture(tmp_path, monke
 @pytest.mark.parametrize("name", ["../x.png", "/x.png", "D:x.png", "a\\..\\..\\x.png", ""])
 def test_no_name_leads_out_of_the_output_folder(name):
     with pytest.raises(ValueError, match="not a file name inside"):
-        outputs.picture_names([folders.Page(name, 0, np.dtype("u1"))])
+        outputs.image_names([folders.Page(name, 0, np.dtype("u1"))])
 
 
 @pytest.mark.filterwarnings("ignore:invalid escape sequence")
@@ -226,8 +226,8 @@ def test_files_that_promise_too_much_are_refused_under_a_memory_cap(tmp_path):
         "hollow.gz": (gzip.compress(idx(10**6, 28, 28)), "more than the file can hold"),
         "endless.gz": (gzip.compress(idx(1, 28, 28)) + gzip.compress(bytes(2**24)) * 200, "holds more than"),
         "rows.npy": (npy.getvalue(), "cut off"),
-        "large.png": (png_of(10_000), f"past the limit of {image_files.MOST_PIXELS:,}"),
-        "vast.png": (png_of(100_000), f"past the limit of {image_files.MOST_PIXELS:,}"),
+        "large.png": (png_of(10_000), f"past the limit of {image_files.MAX_PIXELS:,}"),
+        "vast.png": (png_of(100_000), f"past the limit of {image_files.MAX_PIXELS:,}"),
     }
     program = """if True:
         import resource, sys

@@ -11,7 +11,7 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from autoencoder_models.io.model_file import to_json
 from autoencoder_models.schema import deciding
 from autoencoder_models.schema.base import Overrides
-from autoencoder_models.schema.fixed_images import PictureSchema
+from autoencoder_models.schema.fixed_images import FixedImageSchema
 from autoencoder_models.schema.scaling import scaler_for
 from autoencoder_models.schema.statistics import Statistics
 from autoencoder_models.schema.table import TableSchema
@@ -129,7 +129,7 @@ def test_scaled_values_do_not_depend_on_units_or_on_other_columns(seed):
 def test_rows_of_pixels_are_told_in_any_units_but_not_under_names(digits):
     for rows in (load_digits().data, digits[0][:50].reshape(50, -1)):
         for form in (rows, rows / 255, rows[:, :-1], np.c_[rows, rows[:, 20]], pd.DataFrame(rows)):
-            assert isinstance(decide(form), PictureSchema)
+            assert isinstance(decide(form), FixedImageSchema)
         assert isinstance(decide(pd.DataFrame(rows).add_prefix("pixel")), TableSchema)
 
 
@@ -142,7 +142,7 @@ def test_statistics_are_those_of_the_tame_cells():
     found = Statistics.of(spoiled, 4, like_pixels=False)
     expected = [function(X, axis=0) for function in (np.nanmin, np.nanmax, np.nanmean, np.nanstd)]
     assert_allclose([found.low, found.high, found.mean, found.deviation], expected)
-    assert found.has_gaps and found.never_negative.tolist() == [False, False, False, True]
+    assert found.has_missing and found.never_negative.tolist() == [False, False, False, True]
 
 
 def test_a_schema_comes_back_from_its_header(digits):

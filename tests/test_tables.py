@@ -28,7 +28,7 @@ def read(tmp_path):
 
 
 def learned(given):
-    with inputs.blamed_on(given.path):
+    with inputs.errors_about(given.path):
         schema = TableSchema.decide(given.data, Overrides())
         return schema.names, schema.rows(given.data).tolist()
 
@@ -75,7 +75,7 @@ def test_a_gzipped_table(read, monkeypatch):
     assert learned(read(gzip.compress(SEMICOLONS.encode()), "t.csv.gz")) == (["a", "b"], VALUES)
     with pytest.raises(ValueError, match="damaged"):
         read(gzip.compress(CLEAN.encode())[:-9], "t.csv.gz")
-    monkeypatch.setattr(delimited, "MOST_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(delimited, "MAX_UNPACKED_BYTES", 10**6)
     with pytest.raises(ValueError, match="unpacks past the limit"):
         read(gzip.compress(CLEAN.encode() * 10**5), "t.csv.gz")
 

@@ -12,7 +12,7 @@ import pandas as pd
 from ..io import inputs, outputs
 from ..runtime.predictor import FittedModel
 from ..runtime.tiles import FittedPhotos
-from ..schema.fixed_images import PictureSchema
+from ..schema.fixed_images import FixedImageSchema
 from ..schema.table import TableSchema, is_named
 from . import images as photos
 from . import opening, reading, training, writing
@@ -36,7 +36,7 @@ class Job:
 
     def compute(self, output: str, part: slice) -> np.ndarray:
         """One of the model's outputs for these rows."""
-        with inputs.blamed_on(self.source.path):
+        with inputs.errors_about(self.source.path):
             return self.model.compute(output, self.source.rows[part], part.start)
 
     def parts(self, output: str) -> Iterator[np.ndarray]:
@@ -132,7 +132,7 @@ def _write_like_the_input(job: Job, output: str, kind: str) -> None:
             writing.as_pixels(rows, schema, dtype, white).reshape(-1, *shape) for rows in job.parts(output)
         )
         pages = source.input.pages or writing.numbered_pages(n_rows, dtype)
-        writing.write_pictures(job.output, parts, pages, source, job.keep)
+        writing.write_images(job.output, parts, pages, source, job.keep)
     elif kind == "array":
         outputs.write_array(job.output, n_rows, _arrays(job, output))
     else:
@@ -142,7 +142,7 @@ def _write_like_the_input(job: Job, output: str, kind: str) -> None:
 
 def _in_input_units(job: Job, output: str, part: slice) -> np.ndarray:
     rows, data, schema = job.compute(output, part), job.source.data, job.model.schema
-    if isinstance(schema, PictureSchema):
+    if isinstance(schema, FixedImageSchema):
         is_bare = data.ndim == 2 and not schema.has_layout and data.dtype != np.uint8
         dtype = np.result_type(data.dtype, np.float32) if is_bare else data.dtype
         return writing.as_pixels(rows, schema, dtype, job.source.white)
@@ -185,10 +185,10 @@ def _tables(job: Job, output: str) -> Iterator[pd.DataFrame]:
         yield pd.concat([learned, carried], axis=1).iloc[:, np.argsort(source.places + others)]
 
 
-def picture_schema(job: Job) -> PictureSchema:
+def picture_schema(job: Job) -> FixedImageSchema:
     """The model's schema, if its rows can be written as pictures."""
     schema = job.model.schema
-    if isinstance(schema, PictureSchema) and (schema.has_layout or job.source.data.ndim > 2):
+    if isinstance(schema, FixedImageSchema) and (schema.has_layout or job.source.data.ndim > 2):
         return schema
     raise ValueError(f"{job.output}: these rows are not pictures, so the output must be .npy or .csv")
 

@@ -11,8 +11,8 @@ import pandas as pd
 from ..io import inputs, outputs
 from ..io.images.folders import Page
 from ..runtime.predictor import FittedModel
-from ..schema.column import Column, folded
-from ..schema.fixed_images import PictureSchema
+from ..schema.column import Column, fold_case
+from ..schema.fixed_images import FixedImageSchema
 from ..schema.table import TableSchema, is_named, names_of
 from ..support.rows import finite_float32
 from . import reading, writing
@@ -35,13 +35,17 @@ def decode(options: Namespace) -> None:
 
 
 def _decoded(job: Job, part: slice) -> np.ndarray:
-    with inputs.blamed_on(job.source.path):
+    with inputs.errors_about(job.source.path):
         return job.model.decode(finite_float32(job.source.rows, part))
 
 
 def _in_training_units(job: Job, part: slice) -> np.ndarray:
     rows, schema = _decoded(job, part), job.model.schema
-    if isinstance(schema, PictureSchema) and np.dtype(schema.dtype).kind in "iu" and schema.float_white == 1:
+    if (
+        isinstance(schema, FixedImageSchema)
+        and np.dtype(schema.dtype).kind in "iu"
+        and schema.float_white == 1
+    ):
         return writing.as_pixels(rows, schema, np.dtype(schema.dtype), schema.whole_white)
     return rows
 
@@ -52,7 +56,7 @@ def _write_array(job: Job) -> None:
     def shaped(rows: np.ndarray) -> np.ndarray:
         if isinstance(schema, TableSchema):
             return schema.frame(rows).to_numpy()
-        return rows.reshape(-1, *schema.shape) if isinstance(schema, PictureSchema) else rows
+        return rows.reshape(-1, *schema.shape) if isinstance(schema, FixedImageSchema) else rows
 
     parts = writing.row_parts(job.source, job.model.widest)
     outputs.write_array(job.output, len(job.source.rows), (shaped(_in_training_units(job, p)) for p in parts))
@@ -79,14 +83,14 @@ def _write_pictures(job: Job) -> None:
         writing.as_pixels(_decoded(job, part), schema, dtype, white).reshape(-1, *schema.shape)
         for part in writing.row_parts(job.source, job.model.widest)
     )
-    writing.write_pictures(job.output, stacks, _pages_named_in(job.source, dtype), job.source, job.keep)
+    writing.write_images(job.output, stacks, _pages_named_in(job.source, dtype), job.source, job.keep)
 
 
 def _read_codes(path: Path, options: Namespace, model: FittedModel) -> Source:
     codes = TableSchema([Column(name, "number") for name in code_names(model)], named=True)
     given = reading.read_for(path, options, codes)
     if is_named(given.data):
-        n_given = sum(bool(CODE_NAME.fullmatch(folded(name))) for name in names_of(given.data))
+        n_given = sum(bool(CODE_NAME.fullmatch(fold_case(name))) for name in names_of(given.data))
         if n_given > model.n_codes:
             raise ValueError(
                 f"{path}: its codes have {n_given} numbers, but the model's have {model.n_codes}"

@@ -135,7 +135,7 @@ def _resume(options: Namespace, files: Files) -> None:
     given = reading.read_for(Path(options.data), options, estimator.schema_)
     source = reading.seen_by(estimator.schema_, given)
     files.check(given.files)
-    with inputs.blamed_on(source.path):
+    with inputs.errors_about(source.path):
         estimator.plan_more(source.rows, options.epochs)
     _finish(estimator, source, files)
 
@@ -157,7 +157,7 @@ def _resume_network(options: Namespace, path: Path, files: Files) -> None:
     run = TrainingRun(network.seed, options.epochs or network.default_epochs, NETWORK_BATCH)
 
     def train(on_epoch: Callable[[], None]) -> None:
-        with inputs.blamed_on(source.path):
+        with inputs.errors_about(source.path):
             run.train(network, model.training_rows(source.rows), on_epoch)
         model.calibration.threshold = threshold_for(model.compute("error", sample(source.rows, 0)), "auto")
 

@@ -15,7 +15,7 @@ from ..io.images import folders, image_files
 from ..io.images.folders import Page
 from ..plots import grids, sheets
 from ..runtime.tiles import FittedPhotos
-from ..schema.images import PhotoSchema, checked_picture
+from ..schema.images import ImageSchema, check_image
 from ..support.files import check_writable
 from ..support.pixels import split_alpha
 from ..tasks.loading import estimator_class
@@ -36,9 +36,9 @@ class Photos:
 
     def __init__(self, path: Path, size: tuple[int, int] | None) -> None:
         self.path, self.size = path, size
-        self.array = None if inputs.holds_picture_files(path) else read_array(path)
+        self.array = None if inputs.holds_image_files(path) else read_array(path)
         self.folder, self.names = (
-            inputs.picture_files_in(path) if self.array is None else (path.parent, [path.name])
+            inputs.image_files_in(path) if self.array is None else (path.parent, [path.name])
         )
         self.files = [self.folder / name for name in self.names]
         self.pages: list[Page] = []
@@ -46,17 +46,17 @@ class Photos:
 
     def _each(self, check: Callable[[np.ndarray], object] | None = None) -> Iterator[tuple[Page, np.ndarray]]:
         def prepared(picture: np.ndarray) -> np.ndarray:
-            picture = checked_picture(picture)
+            picture = check_image(picture)
             if check:
                 check(picture)
-            return image_files.resized(image_files.opaque(picture), self.size) if self.size else picture
+            return image_files.resize(image_files.flatten_alpha(picture), self.size) if self.size else picture
 
         if self.array is None:
             with image_files.quiet_decoders():
                 yield from folders.each_page(self.folder, self.names, prepared)
             return
         for index, picture in enumerate(self.array):
-            with inputs.blamed_on(Path(f"{self.path}, picture {index}")):
+            with inputs.errors_about(Path(f"{self.path}, picture {index}")):
                 pixels = prepared(picture)
             yield Page(f"{index}.png", 0, pixels.dtype), pixels
 
@@ -78,7 +78,7 @@ def suit_convolutions(options: Namespace) -> bool:
     path = Path(options.data)
     if options.task != "denoise" or any(training.is_given(getattr(options, name)) for name in DENSE_OPTIONS):
         return False
-    if inputs.holds_a_table(path) or (not inputs.holds_picture_files(path) and read_array(path).ndim < 3):
+    if inputs.holds_a_table(path) or (not inputs.holds_image_files(path) and read_array(path).ndim < 3):
         return False
     if options.noisy:
         return True
@@ -90,11 +90,11 @@ def suit_convolutions(options: Namespace) -> bool:
     return False
 
 
-def read_new(options: Namespace) -> tuple[Photos, PhotoSchema]:
+def read_new(options: Namespace) -> tuple[Photos, ImageSchema]:
     """Look at every picture, and decide what its values mean."""
     training.check_picture_noise(options.noise)
     photos = Photos(Path(options.data), options.size)
-    schema = PhotoSchema.decide(photos.first_pass())
+    schema = ImageSchema.decide(photos.first_pass())
     schema.reading = {"size": options.size}
     sizes = sorted({shape[:2] for shape in photos.shapes}, key=np.prod)
     size = folders.size_text(sizes[0]) + (f" to {folders.size_text(sizes[-1])}" if len(sizes) > 1 else "")
@@ -105,7 +105,7 @@ def read_new(options: Namespace) -> tuple[Photos, PhotoSchema]:
     return photos, schema
 
 
-def read_for(options: Namespace, schema: PhotoSchema) -> Photos:
+def read_for(options: Namespace, schema: ImageSchema) -> Photos:
     """Look at every picture, to find any that a model of this schema cannot take."""
     path = Path(options.data)
     if inputs.holds_a_table(path):
@@ -118,7 +118,7 @@ def read_for(options: Namespace, schema: PhotoSchema) -> Photos:
 
 
 def planned(
-    options: Namespace, photos: Photos, schema: PhotoSchema
+    options: Namespace, photos: Photos, schema: ImageSchema
 ) -> tuple["PictureDenoiser", list[np.ndarray]]:
     """The denoiser, ready to train; and what it trains on."""
     parameters = training.parameters_of(options)
@@ -127,7 +127,7 @@ def planned(
         parameters["noise"] = options.noise * schema.white(schema.dtype)
     import_tensorflow_quietly()
     denoiser = estimator_class("PictureDenoiser")(**parameters)
-    with inputs.blamed_on(photos.path):
+    with inputs.errors_about(photos.path):
         patches = denoiser.plan(schema, photos, len(photos.pages))
     say(noise_in_words(denoiser))
     return denoiser, patches
@@ -158,7 +158,7 @@ def denoise(options: Namespace, model: FittedPhotos | None) -> None:
 
     sheet = output.resolve().with_name(f"{output.resolve().stem}_before_after.png")
     sheet = output.with_name(sheet.name) if output.name not in ("", "..") else sheet
-    names = outputs.picture_names(photos.pages) if kind == "folder" else {}
+    names = outputs.image_names(photos.pages) if kind == "folder" else {}
     check_writable(sheet)
     keep = [*photos.files, *([Path(options.model)] if options.model else [])]
     outputs.refuse_to_overwrite(keep, [sheet, output, *(output / name for name in names)])
@@ -183,7 +183,7 @@ def denoise(options: Namespace, model: FittedPhotos | None) -> None:
                 yield clean
 
     if kind == "folder":
-        outputs.write_pictures(output, names, cleaned(model))
+        outputs.write_images(output, names, cleaned(model))
     else:
         outputs.write_array(output, len(photos.pages), (picture[np.newaxis] for picture in cleaned(model)))
     say(f"Wrote {len(photos.pages):,} pictures to {output}")
@@ -203,7 +203,7 @@ def _shown(photos: Photos) -> dict[int, str]:
 
 def report(denoiser: "PictureDenoiser", photos: Photos, path: Path) -> None:
     """Draw a few training pictures, before and after. Clean ones get the noise first, and a figure."""
-    from ..tasks.reduce.linear import best_picture_filter
+    from ..tasks.reduce.linear import best_image_filter
 
     rng, schema, rows, errors = np.random.default_rng(0), denoiser.schema_, {}, []
     shown = _shown(photos)
@@ -219,7 +219,7 @@ def report(denoiser: "PictureDenoiser", photos: Photos, path: Path) -> None:
         rows[shown[index]] = sheets.panels(given, clean)
         if not denoiser.noisy:
             noisy = schema.to_network(given)
-            results = [schema.to_network(clean), best_picture_filter(noisy, unit), noisy]
+            results = [schema.to_network(clean), best_image_filter(noisy, unit), noisy]
             errors.append([np.mean(np.square(result - unit)) for result in results])
     grids.save(sheets.sheet(rows), path)
     say(f"Wrote {path}")

@@ -61,7 +61,7 @@ def fitted(network: "Network", path: str | Path) -> "FittedNetwork | PhotoNetwor
     from ..tasks.denoise.outputs import PhotoNetwork
     from ..training.dense import Model
 
-    with model_file.damage_reported(path):
+    with model_file.report_damage(path):
         if isinstance(network, ConvolutionalAutoencoder):
             return PhotoNetwork.described(network)
         assert isinstance(network, Model)
@@ -77,6 +77,6 @@ def read_with(model: FittedModel, options: Namespace) -> Source:
 def taken_by(model: FittedModel, given: Input) -> Source:
     """An input, as the model takes it. A network that was saved by itself takes on the input's schema."""
     if not model.has_own_schema:
-        with inputs.blamed_on(given.path):
+        with inputs.errors_about(given.path):
             model.take_schema_of(given.data, may_guess=given.table is None)
     return reading.seen_by(model.schema, given)

@@ -11,16 +11,16 @@ import pandas as pd
 from ..io import inputs
 from ..io.images import folders
 from ..io.inputs import Input, Reading
-from ..io.tables.numerals import InDoubt
+from ..io.tables.numerals import Ambiguous
 from ..schema import deciding
 from ..schema.base import Data, Overrides, Schema
-from ..schema.fixed_images import PictureSchema
+from ..schema.fixed_images import FixedImageSchema
 from ..schema.table import TableSchema, find, names_of
 from ..support.rows import Rows
 from .terminal import say
 
 SAVED_OPTIONS = ["header", "decimal", "size", "as_digit", "shape", "ignore", "numbers", "categories", "label"]
-MOST_NAMES_SHOWN = 40
+MAX_NAMES_SHOWN = 40
 
 
 @dataclass
@@ -48,7 +48,7 @@ def read_new(path: Path, options: Namespace) -> tuple[Source, Schema]:
     overrides = Overrides(ignore, options.numbers or [], options.categories or [])
     shape = options.shape and options.shape[::-1]  # height first
     data = given.data
-    with inputs.blamed_on(path):
+    with inputs.errors_about(path):
         if (options.size or options.as_digit) and data.ndim == 2:
             raise ValueError("--size and --as-digit are for picture files, and stacks of pictures")
         if shape and data.ndim > 2:
@@ -60,13 +60,13 @@ def read_new(path: Path, options: Namespace) -> tuple[Source, Schema]:
             schema = deciding.decide(
                 data, overrides, may_guess=given.table is None and options.task != "impute"
             )
-        if isinstance(schema, PictureSchema) and schema.dtype == "uint8":
+        if isinstance(schema, FixedImageSchema) and schema.dtype == "uint8":
             schema.float_white = 1  # in a file, pixels in bytes run from 0 to 1, in rows too
-        if schema.width > folders.MOST_VALUES:
-            if isinstance(schema, PictureSchema) and schema.has_layout:
+        if schema.width > folders.MAX_VALUES:
+            if isinstance(schema, FixedImageSchema) and schema.has_layout:
                 folders.check_size(schema.shape)
             raise ValueError(
-                f"it has {schema.width:,} values in a row, past the limit of {folders.MOST_VALUES:,}"
+                f"it has {schema.width:,} values in a row, past the limit of {folders.MAX_VALUES:,}"
             )
         schema.reading = {name: getattr(options, name) for name in SAVED_OPTIONS}
         return seen_by(schema, given), schema
@@ -80,13 +80,13 @@ def read_for(path: Path, options: Namespace, schema: Schema | None) -> Input:
         reading.size, reading.as_digit = saved.get("size"), saved.get("as_digit", False)
     if isinstance(schema, TableSchema) and schema.named:
         reading.known_names = schema.names
-    if isinstance(schema, PictureSchema) and schema.has_layout:
+    if isinstance(schema, FixedImageSchema) and schema.has_layout:
         reading.colour = len(schema.shape) == 3
     if options.header is None and saved.get("header") is False:
         reading.header = False
     try:
         return inputs.read(path, reading)
-    except InDoubt:
+    except Ambiguous:
         # Another file may have another decimal mark, so what `fit` was told settles only a doubt.
         header = saved.get("header") if reading.header is None else reading.header
         decimal = options.decimal or saved.get("decimal")
@@ -96,12 +96,12 @@ def read_for(path: Path, options: Namespace, schema: Schema | None) -> Input:
 def seen_by(schema: Schema, given: Input) -> Source:
     """The input's rows, as this schema takes them."""
     data = given.data
-    with inputs.blamed_on(given.path):
-        if not isinstance(schema, PictureSchema):
+    with inputs.errors_about(given.path):
+        if not isinstance(schema, FixedImageSchema):
             assert isinstance(schema, TableSchema)
             if data.ndim > 2 and np.prod(data.shape[1:]) == schema.width:  # the table was one of pixels
                 data = np.asarray(data).reshape(len(data), -1)
-            return Source(given, data, schema.rows(data), schema.places_in(data), schema.n_numbers)
+            return Source(given, data, schema.rows(data), schema.column_indices(data), schema.n_numbers)
         places = list(range(data.shape[1]))
         if data.ndim == 2 and (given.table or data.shape[1] > schema.width):
             saved = [*(schema.reading.get("ignore") or []), schema.reading.get("label")]
@@ -134,7 +134,7 @@ def labels_in(source: Source, name: str | None) -> pd.Series | None:
 def describe(source: Source, schema: Schema) -> None:
     """Say how the input was read, so that a misreading can be seen and overridden."""
     n_rows, table = len(source.rows), source.input.table
-    if isinstance(schema, PictureSchema):
+    if isinstance(schema, FixedImageSchema):
         mode = "colour" if len(schema.shape) == 3 else "grey"
         what = (
             f"{mode} pictures of {folders.size_text(schema.shape)}"
@@ -166,5 +166,5 @@ def describe(source: Source, schema: Schema) -> None:
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMES_SHOWN:,} more" if len(names) > MOST_NAMES_SHOWN else ""
-    return ", ".join(" ".join(name.split()) for name in names[:MOST_NAMES_SHOWN]) + more
+    more = f" and {len(names) - MAX_NAMES_SHOWN:,} more" if len(names) > MAX_NAMES_SHOWN else ""
+    return ", ".join(" ".join(name.split()) for name in names[:MAX_NAMES_SHOWN]) + more

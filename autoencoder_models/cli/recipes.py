@@ -9,7 +9,7 @@ import numpy as np
 from ..io import model_file
 from ..plots import charts, grids
 from ..runtime.thresholds import threshold_for
-from ..schema.fixed_images import BYTE_WHITE, PictureSchema
+from ..schema.fixed_images import BYTE_WHITE, FixedImageSchema
 from ..support.files import check_writable
 from .terminal import say
 
@@ -23,9 +23,9 @@ TILES = 100
 THRESHOLD_ROWS = 2000
 
 
-def check_outputs(model_path: str, picture_names: Sequence[str]) -> None:
+def check_outputs(model_path: str, image_names: Sequence[str]) -> None:
     """Fail now, not after the training, if a file cannot be written."""
-    for path in [Path(model_path), *(IMAGE_DIR / name for name in picture_names)]:
+    for path in [Path(model_path), *(IMAGE_DIR / name for name in image_names)]:
         check_writable(path)
     model_file.refuse_to_replace_other(model_path)
 
@@ -40,7 +40,7 @@ def save_model(network: "Model", path: str, shape: tuple[int, ...], unseen: np.n
     """Save the network with what the `autoencoder` command needs: the pictures' shape, and a threshold."""
     from ..runtime.tensorflow_backend import FittedNetwork
 
-    model = FittedNetwork(network, PictureSchema(shape, BYTE_WHITE, 1, "uint8"))
+    model = FittedNetwork(network, FixedImageSchema(shape, BYTE_WHITE, 1, "uint8"))
     model.calibration.threshold = threshold_for(model.compute("error", unseen[:THRESHOLD_ROWS]), "auto")
     model.save(path)
     say(f"Wrote {path}")

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..plots import charts
-from ..schema.fixed_images import PictureSchema
+from ..schema.fixed_images import FixedImageSchema
 from ..support.rows import Rows, sample
 from ..tasks.detect.estimator import AutoencoderDetector
 from ..tasks.impute.estimator import AutoencoderImputer
@@ -15,7 +15,7 @@ from ..tasks.reduce.estimator import AutoencoderTransformer
 from ..tasks.reduce.validation import Validation
 from ..tasks.row_estimator import AutoencoderEstimator
 from ..training.run import TrainingRun
-from .reading import MOST_NAMES_SHOWN, Source, labels_in
+from .reading import MAX_NAMES_SHOWN, Source, labels_in
 from .terminal import say
 from .training import Run
 
@@ -96,7 +96,7 @@ def _draw_rows(
         name: scaled[shown, numbers] * scaler.scale[numbers] + scaler.offset[numbers]
         for name, scaled in {"original": validation.target, **results}.items()
     }
-    if isinstance(schema, PictureSchema) and schema.has_layout:
+    if isinstance(schema, FixedImageSchema) and schema.has_layout:
         pictures = {name: each[:PICTURES_DRAWN].reshape(-1, *schema.shape) for name, each in rows.items()}
         save(charts.picture_rows(pictures), path)
     elif schema.n_numbers:
@@ -136,7 +136,7 @@ def _imputer(imputer: AutoencoderImputer, n_held_out: int) -> None:
     say(f"Error on hidden cells of {n_held_out:,} held-out rows (root mean square, or share wrong):")
     width = min(max(map(len, schema.names)), LONGEST_NAME)
     say(f"  {'':{width}}  autoencoder  mean or commonest")
-    for name, (ours, plain) in zip(schema.names[:MOST_NAMES_SHOWN], errors, strict=False):
+    for name, (ours, plain) in zip(schema.names[:MAX_NAMES_SHOWN], errors, strict=False):
         say(f"  {' '.join(name.split())[:width]:{width}}  {ours:11.4g}  {plain:17.4g}")
     varies = errors[:, 1] > 0
     if varies.any():

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..io import inputs, outputs
 from ..runtime.thresholds import threshold_for
-from ..schema.fixed_images import PictureSchema
+from ..schema.fixed_images import FixedImageSchema
 from ..schema.table import TableSchema
 from ..support.files import check_writable
 from ..support.rows import LazyRows
@@ -56,7 +56,7 @@ def score(options: Namespace) -> None:
 
 def _picture_shape(job: Job) -> tuple[int, ...] | None:
     schema, data = job.model.schema, job.source.data
-    if isinstance(schema, PictureSchema) and schema.has_layout:
+    if isinstance(schema, FixedImageSchema) and schema.has_layout:
         return schema.shape
     return data.shape[1:] if data.ndim > 2 else None
 
@@ -64,12 +64,12 @@ def _picture_shape(job: Job) -> tuple[int, ...] | None:
 def _scores(job: Job, part: slice) -> pd.DataFrame:
     source, schema = job.source, job.model.schema
     rows = source.rows[part]
-    with inputs.blamed_on(source.path):
+    with inputs.errors_about(source.path):
         errors, worst, expected = job.model.compute_all(
             ["error", "worst_column", "expected"], rows, part.start
         )
     values = rows[np.arange(len(rows)), worst]
-    if isinstance(schema, PictureSchema):
+    if isinstance(schema, FixedImageSchema):
         values, expected = (each * (source.white / schema.float_white) for each in (values, expected))
     names = np.array(writing.column_names(source, schema), object)
     scores = {"error": errors, "worst_column": names[worst], "value": values, "expected": _rounded(expected)}
@@ -108,8 +108,8 @@ def _name(job: Job, row: int) -> str:
     )
 
 
-def _in_words(job: Job, row: int, found: pd.Series, is_picture: bool) -> str:
-    if is_picture:
+def _in_words(job: Job, row: int, found: pd.Series, is_image: bool) -> str:
+    if is_image:
         return f"{_name(job, row)}: error {found['error']:.4g}"
     value, expected = str(found["value"]), str(found["expected"])
     schema = job.model.schema

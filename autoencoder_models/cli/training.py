@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from ..io import inputs
 from ..schema.base import Schema
-from ..schema.fixed_images import PictureSchema
+from ..schema.fixed_images import FixedImageSchema
 from ..tasks.loading import estimator_class
 from .reading import Source
 from .terminal import import_tensorflow_quietly, progress, say
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..tasks.row_estimator import AutoencoderEstimator
 
 CHECKPOINT_SECONDS = 20
-LEAST_ROWS = 5
+MIN_ROWS = 5
 LOG_LINES = 10
 LARGEST_PICTURE_NOISE = 2
 ESTIMATOR_OF = {
@@ -86,11 +86,11 @@ def check_picture_noise(noise: float | None) -> None:
 
 def planned(options: Namespace, source: Source, schema: Schema, validates: bool) -> "AutoencoderEstimator":
     """The task's estimator, ready to train."""
-    if len(source.rows) < LEAST_ROWS:
+    if len(source.rows) < MIN_ROWS:
         raise ValueError(
-            f"{source.path}: it has {len(source.rows)} rows, and fitting needs at least {LEAST_ROWS}"
+            f"{source.path}: it has {len(source.rows)} rows, and fitting needs at least {MIN_ROWS}"
         )
-    if isinstance(schema, PictureSchema) and schema.float_white == 1:
+    if isinstance(schema, FixedImageSchema) and schema.float_white == 1:
         check_picture_noise(options.noise)
     parameters = parameters_of(options)
     if options.task == "denoise":
@@ -99,11 +99,11 @@ def planned(options: Namespace, source: Source, schema: Schema, validates: bool)
         if not schema.n_numbers:
             raise ValueError(f"{source.path}: it has no column of numbers to denoise")
         parameters.setdefault("noise", "auto")
-        if isinstance(schema, PictureSchema):
+        if isinstance(schema, FixedImageSchema):
             say("Network: dense, for small pictures that are aligned alike")
     import_tensorflow_quietly()
     estimator = estimator_class(ESTIMATOR_OF[options.task])(**parameters)
-    with inputs.blamed_on(source.path):
+    with inputs.errors_about(source.path):
         estimator.plan(schema, source.rows, validates)
     return estimator
 

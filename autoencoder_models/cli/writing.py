@@ -8,11 +8,11 @@ import pandas as pd
 
 from ..io import inputs, outputs
 from ..io.images.folders import WIDENING, Page
-from ..io.tables.text_tables import in_parts
+from ..io.tables.text_tables import split_rows
 from ..schema.base import Schema
-from ..schema.fixed_images import BYTE_WHITE, PictureSchema
+from ..schema.fixed_images import BYTE_WHITE, FixedImageSchema
 from ..schema.table import TableSchema, is_named, names_of, with_values
-from ..support.pixels import in_type
+from ..support.pixels import round_to_type
 from ..support.rows import chunks
 from .reading import Source
 from .terminal import progress
@@ -42,7 +42,7 @@ def table_parts(source: Source, places: list[int], width: int) -> Iterator[tuple
     if given.table and places:
         done = 0
         with progress(len(source.rows), "rows") as bar:
-            values = in_parts(given.table.frame.iloc[:, places])
+            values = split_rows(given.table.frame.iloc[:, places])
             for typed in given.table.as_typed(places) if source.as_typed else values:
                 part = slice(done, done := done + len(typed))
                 yield part, typed.set_axis([names[place] for place in places], axis=1).reset_index(drop=True)
@@ -81,8 +81,8 @@ def column_names(source: Source, schema: Schema) -> list[str]:
     if is_named(source.input.data):
         names = names_of(source.input.data)
         return [names[place] for place in source.places]
-    if isinstance(schema, PictureSchema) and source.data.ndim > 2:
-        return PictureSchema(source.data.shape[1:], 1, 1, "").names
+    if isinstance(schema, FixedImageSchema) and source.data.ndim > 2:
+        return FixedImageSchema(source.data.shape[1:], 1, 1, "").names
     return schema.names
 
 
@@ -98,13 +98,13 @@ def with_filled_cells(
     """A part of the input with the filled values in its gaps. Every other cell stays as it was typed."""
     cells = dict(enumerate(column for _, column in typed.items()))
     for index in np.flatnonzero(gaps.any(axis=0)).tolist():
-        column, place, is_gap = schema.learned[index], source.places[index], gaps[:, index]
-        own, values = cells[place], filled[is_gap, index]
+        column, place, is_missing = schema.learned[index], source.places[index], gaps[:, index]
+        own, values = cells[place], filled[is_missing, index]
         if column.kind == "category":
             values = column.cells(values, like=own)
         elif own.dtype.kind not in "iuf":
             values = np.array(_as_text(values, schema, index), object)
-        cells[place] = with_values(own, is_gap, values)
+        cells[place] = with_values(own, is_missing, values)
     return pd.concat(cells, axis=1).set_axis(typed.columns, axis=1)
 
 
@@ -118,12 +118,12 @@ def _as_text(values: np.ndarray, schema: Schema, index: int) -> list[str]:
     return [repr(value).removesuffix(".0") for value in rounded.tolist()]
 
 
-def as_pixels(rows: np.ndarray, schema: PictureSchema, dtype: np.dtype, white: float) -> np.ndarray:
+def as_pixels(rows: np.ndarray, schema: FixedImageSchema, dtype: np.dtype, white: float) -> np.ndarray:
     """Rows in a type whose white has this value."""
-    return in_type(rows * (white / schema.float_white), dtype)
+    return round_to_type(rows * (white / schema.float_white), dtype)
 
 
-def picture_type(schema: PictureSchema, dtype: np.dtype) -> tuple[np.dtype, float]:
+def picture_type(schema: FixedImageSchema, dtype: np.dtype) -> tuple[np.dtype, float]:
     """The type and the white in which arrays of this type become files: the least that keeps every level."""
     fits_a_byte = schema.whole_white <= BYTE_WHITE
     if schema.whole_white == 1 or (dtype.kind in "bf" and fits_a_byte):
@@ -136,7 +136,7 @@ def picture_type(schema: PictureSchema, dtype: np.dtype) -> tuple[np.dtype, floa
     return np.min_scalar_type(int(schema.whole_white)), schema.whole_white
 
 
-def write_pictures(
+def write_images(
     folder: Path, parts: Iterator[np.ndarray], pages: list[Page], source: Source, keep: list[Path]
 ) -> None:
     """Stacks of pictures into a folder, each in its page's own type. No file of `keep` is replaced."""
@@ -144,12 +144,12 @@ def write_pictures(
     def pictures() -> Iterator[np.ndarray]:
         for picture, page in zip((picture for part in parts for picture in part), pages, strict=True):
             was_widened = (page.dtype, picture.dtype) == (np.uint8, np.uint16)
-            yield in_type(picture / WIDENING if was_widened else picture, page.dtype)
+            yield round_to_type(picture / WIDENING if was_widened else picture, page.dtype)
 
-    with inputs.blamed_on(source.path):
-        names = outputs.picture_names(pages)
+    with inputs.errors_about(source.path):
+        names = outputs.image_names(pages)
     outputs.refuse_to_overwrite([*source.input.files, *keep], [folder / name for name in names])
-    outputs.write_pictures(folder, names, pictures())
+    outputs.write_images(folder, names, pictures())
 
 
 def numbered_pages(n_rows: int, dtype: np.dtype) -> list[Page]:

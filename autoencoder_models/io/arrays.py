@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..support.files import MOST_UNPACKED_BYTES, PathLike
+from ..support.files import MAX_UNPACKED_BYTES, PathLike
 
 IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 BEST_GZIP_RATIO = 1032
@@ -57,7 +57,7 @@ def _npy_header(stream: BufferedIOBase) -> tuple[tuple[int, ...], bool, np.dtype
 
 
 def _unpack(stream: BufferedIOBase, promised: int, packed_size: int) -> bytes:
-    if promised > MOST_UNPACKED_BYTES:
+    if promised > MAX_UNPACKED_BYTES:
         raise ValueError(f"it would unpack to {promised:,} bytes, past the limit of 1 GiB; gunzip it first")
     if promised > BEST_GZIP_RATIO * packed_size:
         raise ValueError(f"its header promises {promised:,} bytes, more than the file can hold")

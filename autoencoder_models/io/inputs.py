@@ -46,7 +46,7 @@ class Input:
 
 
 @contextmanager
-def blamed_on(path: Path) -> Iterator[None]:
+def errors_about(path: Path) -> Iterator[None]:
     """An error in here gets the path in front."""
     try:
         yield
@@ -59,9 +59,9 @@ def blamed_on(path: Path) -> Iterator[None]:
 def read(path: Path, reading: Reading) -> Input:
     """A table, an array, a picture file or a folder of them: by the path's ending."""
     path.stat()
-    with blamed_on(path):
-        if holds_picture_files(path):
-            folder, names = picture_files_in(path)
+    with errors_about(path):
+        if holds_image_files(path):
+            folder, names = image_files_in(path)
             stack = folders.read_stack(folder, names, reading.colour, _preparation(reading))
             return Input(path, stack.pixels, pages=stack.pages, files=[folder / name for name in names])
         if holds_a_table(path):
@@ -92,14 +92,14 @@ def holds_a_table(path: Path) -> bool:
     return _ending(path) in TEXT_ENDINGS | TYPED_ENDINGS and not path.is_dir()
 
 
-def holds_picture_files(path: Path) -> bool:
+def holds_image_files(path: Path) -> bool:
     """Whether it is a folder, or is named as a picture."""
-    return path.is_dir() or folders.is_picture(path.name)
+    return path.is_dir() or folders.is_image(path.name)
 
 
-def picture_files_in(path: Path) -> tuple[Path, list[str]]:
+def image_files_in(path: Path) -> tuple[Path, list[str]]:
     """A folder and the pictures in it, for a folder or for one picture."""
-    folder, names = (path, folders.picture_names(path)) if path.is_dir() else (path.parent, [path.name])
+    folder, names = (path, folders.image_names(path)) if path.is_dir() else (path.parent, [path.name])
     if not names:
         raise ValueError(f"{path}: it holds no pictures ({', '.join(sorted(image_files.ENDINGS))})")
     return folder, names
@@ -111,7 +111,7 @@ def _preparation(reading: Reading) -> Callable[[np.ndarray], np.ndarray]:
 
         return as_digit
     if size := reading.size:
-        return lambda picture: image_files.resized(picture, (size[0], size[1]))
+        return lambda picture: image_files.resize(picture, (size[0], size[1]))
     return np.asarray
 
 
@@ -124,10 +124,10 @@ def _prepared(array: np.ndarray, reading: Reading) -> np.ndarray:
         return array
     prepare = _preparation(reading)
     colour = array.ndim == 4 and not reading.as_digit if reading.colour is None else reading.colour
-    first = image_files.in_mode(prepare(array[0]), colour)
-    if len(array) * first.nbytes > folders.MOST_BYTES:
+    first = image_files.convert_mode(prepare(array[0]), colour)
+    if len(array) * first.nbytes > folders.MAX_BYTES:
         raise ValueError("converted, its pictures are past the limit of 4 GiB; use a smaller --size")
     converted = np.empty((len(array), *first.shape), first.dtype)
     for index, picture in enumerate(array):
-        converted[index] = image_files.in_mode(prepare(picture), colour)
+        converted[index] = image_files.convert_mode(prepare(picture), colour)
     return converted

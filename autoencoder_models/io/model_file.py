@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 
-from ..support.files import MOST_UNPACKED_BYTES, PathLike, replacing
+from ..support.files import MAX_UNPACKED_BYTES, PathLike, replacing
 from . import format_1
 from .contents import Contents, Json
 
@@ -51,15 +51,15 @@ def to_json(header: Json) -> str:
 def read(path: PathLike) -> Contents:
     """The contents of a file of any released format, in today's."""
     with open(path, "rb") as file:
-        with damage_reported(path):
+        with report_damage(path):
             archive = zipfile.ZipFile(file)
             unpacked = sum(member.file_size for member in archive.infolist())
-            if unpacked > max(MOST_UNPACKED_BYTES, os.path.getsize(path)):
+            if unpacked > max(MAX_UNPACKED_BYTES, os.path.getsize(path)):
                 raise ValueError(f"it unpacks to {unpacked:,} bytes, past the limit of 1 GiB")
             header = json.loads(_array(archive, "header").item())
             version = int(header.pop("format_version"))
         refuse_newer(path, version)
-        with damage_reported(path):
+        with report_damage(path):
             names = header.pop("arrays")
             if sorted(archive.namelist()) != sorted(f"{name}.npy" for name in ["header", *names]):
                 raise ValueError("its arrays are not those that its header lists")
@@ -88,7 +88,7 @@ def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
 
 
 @contextmanager
-def damage_reported(path: PathLike) -> Iterator[None]:
+def report_damage(path: PathLike) -> Iterator[None]:
     """Whatever goes wrong in here is the file's fault."""
     try:
         yield

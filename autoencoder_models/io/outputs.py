@@ -128,7 +128,7 @@ def beside(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
     return names
 
 
-def picture_names(pages: Sequence[Page]) -> dict[str, int]:
+def image_names(pages: Sequence[Page]) -> dict[str, int]:
     """The files to write, with how many pages each gets.
 
     They have the inputs' names, ending in .png; or in .tif, for pages and depths that a PNG cannot hold.
@@ -170,8 +170,8 @@ def _with_ending(name: str, ending: str) -> str:
     return name if old.lower().startswith(ending) else stem + ending
 
 
-def write_pictures(folder: Path, names: dict[str, int], pictures: Iterable[np.ndarray]) -> None:
-    """The pictures, into the files that `picture_names` gave."""
+def write_images(folder: Path, names: dict[str, int], pictures: Iterable[np.ndarray]) -> None:
+    """The pictures, into the files that `image_names` gave."""
     coming = iter(pictures)
     with replacing(folder, folder=True) as draft:
         for parent in {os.path.dirname(name) for name in names}:

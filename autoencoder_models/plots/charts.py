@@ -17,8 +17,8 @@ from .writers import to_bytes
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_PANELS = 8
-MOST_COLOURS = 10
+MAX_PANELS = 8
+MAX_COLOURS = 10
 HISTOGRAM_BINS = 50
 LONGEST_NAME = 30
 DOTS_AREA, DOT_SIZES = 8000, (3, 20)  # square points: of all dots together, and the bounds on each
@@ -73,8 +73,8 @@ def picture_rows(rows: Mapping[str, np.ndarray], titles: Sequence[str] = ()) -> 
 
 def before_and_after(before: np.ndarray, after: Mapping[str, np.ndarray], names: Sequence[str]) -> Figure:
     """For a few columns, each value against what became of it. On the diagonal nothing was lost."""
-    columns = np.unique(np.linspace(0, before.shape[1] - 1, MOST_PANELS).round().astype(int))
-    per_row = min(MOST_PANELS // 2, len(columns))
+    columns = np.unique(np.linspace(0, before.shape[1] - 1, MAX_PANELS).round().astype(int))
+    per_row = min(MAX_PANELS // 2, len(columns))
     n_rows = math.ceil(len(columns) / per_row)
     figure = Figure(figsize=(max(6, 2.8 * per_row), 2.7 * n_rows + 0.6), layout="constrained")
     for place, column in enumerate(columns, start=1):
@@ -123,11 +123,11 @@ def code_map(points: np.ndarray, axis_names: Sequence[str], labels: "pd.Series |
 
     if labels is None:
         draw(slice(None))
-    elif labels.dtype.kind in "iuf" and labels.nunique() > MOST_COLOURS:
+    elif labels.dtype.kind in "iuf" and labels.nunique() > MAX_COLOURS:
         dots = draw(slice(None), labels.to_numpy(float, na_value=np.nan))
         figure.colorbar(dots).set_label(_printable(str(labels.name)), parse_math=False)
     else:
-        commonest = sorted(labels.value_counts().index[:MOST_COLOURS], key=str)
+        commonest = sorted(labels.value_counts().index[:MAX_COLOURS], key=str)
         others = ~labels.isin(commonest).to_numpy()
         groups = {"other, or none": draw(others, "silver")} if others.any() else {}
         for label in commonest:

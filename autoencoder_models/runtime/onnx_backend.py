@@ -65,12 +65,12 @@ def open_onnx(path: str | Path) -> OnnxModel | OnnxPhotos:
     """Open a file that `autoencoder export` wrote."""
     model = onnx_file.read(path)
     extras.require("onnx")
-    with model_file.damage_reported(path):
+    with model_file.report_damage(path):
         session = _session(model, threads=1)  # rows go fastest with a chunk to each core
         header = json.loads(session.get_modelmeta().custom_metadata_map[onnx_file.HEADER_KEY])
         version = int(header["format_version"])
     model_file.refuse_newer(path, version)
-    with model_file.damage_reported(path):
+    with model_file.report_damage(path):
         if header["schema"]["kind"] == "photos":
             return OnnxPhotos(_session(model, cores()), header)
         return OnnxModel(session, header)

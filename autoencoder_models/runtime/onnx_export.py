@@ -31,7 +31,7 @@ def export_onnx(model: FittedNetwork | PhotoNetwork, path: PathLike) -> list[str
     metadata = {key: to_json(value) for key, value in _metadata(model).items()}
     helper.set_model_props(converted, metadata | {onnx_file.DIGEST_KEY: "0" * onnx_file.DIGEST_LETTERS})
     with replacing(path) as draft:
-        draft.write_bytes(onnx_file.sealed(converted.SerializeToString()))
+        draft.write_bytes(onnx_file.add_digest(converted.SerializeToString()))
     return list(exported.outputs)
 
 

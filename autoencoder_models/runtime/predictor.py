@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..schema.base import Data, Schema
-from ..support.rows import Rows, RowsLike, as_rows, chunks, finite_float32, has_gaps, map_chunks, map_rows
+from ..support.rows import Rows, RowsLike, as_rows, chunks, finite_float32, has_missing, map_chunks, map_rows
 
 
 @dataclass
@@ -70,7 +70,7 @@ class FittedModel(ABC):
         return [np.concatenate(parts) for parts in zip(*by_chunk, strict=True)]
 
     def _checked_run(self, outputs: Sequence[str], values: np.ndarray, first_row: int) -> list[np.ndarray]:
-        return self.run(outputs, values, has_gaps(values, first_row))
+        return self.run(outputs, values, has_missing(values, first_row))
 
     def decode(self, codes: RowsLike) -> np.ndarray:
         """Codes to rows."""

@@ -7,9 +7,9 @@ import tensorflow.compat.v1 as tf
 
 from ..preprocessing import Scaler
 from ..schema.base import Schema
-from ..schema.fixed_images import PictureSchema
+from ..schema.fixed_images import FixedImageSchema
 from ..tasks.detect.network import MultiNoiseAutoencoder
-from ..training.columns import CellModel, Cells, Rebuilt, refilled
+from ..training.columns import CellModel, ColumnLayout, Rebuilt, refilled
 from ..training.dense import Model
 from ..training.graph import Weights
 from .predictor import Calibration
@@ -38,7 +38,7 @@ class OutputGraph:
         self.scaler = scaler
         self.schema = schema
         self.calibration = calibration
-        self.cells = Cells(schema.width, schema.category_sizes)
+        self.cells = ColumnLayout(schema.width, schema.category_sizes)
         self.known = tf.cast(self.cells.known(rows), tf.float32) if gaps else None
 
     # The way in
@@ -180,7 +180,9 @@ class OutputGraph:
     def expected(self) -> tf.Tensor:
         """What the row's other cells suggest for its worst column."""
         is_worst = tf.equal(self.worst_column[:, tf.newaxis], np.arange(self.schema.width, dtype=np.int64))
-        if isinstance(self.schema, PictureSchema):  # one pixel has next to no say in its own reconstruction
+        if isinstance(
+            self.schema, FixedImageSchema
+        ):  # one pixel has next to no say in its own reconstruction
             values = self.decoded
         else:
             others = 1 - tf.cast(is_worst, tf.float32)

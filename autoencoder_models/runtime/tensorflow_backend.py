@@ -12,7 +12,7 @@ from ..preprocessing import Scaler
 from ..schema import deciding
 from ..schema.base import Data, Overrides, Schema
 from ..schema.column import Column
-from ..schema.fixed_images import BYTE_WHITE, OVERSHOOT, PictureSchema
+from ..schema.fixed_images import BYTE_WHITE, OVERSHOOT, FixedImageSchema
 from ..schema.table import TableSchema
 from ..support.files import PathLike
 from ..support.rows import LazyRows, Rows, chunks, map_rows
@@ -52,7 +52,7 @@ class FittedNetwork(FittedModel):
         self.widest = network.widest * len(self.calibration.probes or [0])
         # Pixels lie in a small range. In a table, a large offset must go before float32 rounds the rest.
         near_zero = network.bounded and (np.abs(self.scaler.offset) <= self.scaler.scale).all()
-        self.dtype = np.float32 if isinstance(schema, PictureSchema) or near_zero else np.float64
+        self.dtype = np.float32 if isinstance(schema, FixedImageSchema) or near_zero else np.float64
         self._graphs: dict[bool, OutputGraph] = {}
 
     @property
@@ -139,7 +139,7 @@ class FittedNetwork(FittedModel):
             words = [place for place, column in enumerate(schema.columns) if column.kind == "category"]
             told = Overrides(numbers=range(width)) if data.shape[1] == width else Overrides(ignore=words)
             schema = TableSchema.decide(data, told)
-        if isinstance(schema, PictureSchema) and schema.whole_white == BYTE_WHITE:
+        if isinstance(schema, FixedImageSchema) and schema.whole_white == BYTE_WHITE:
             counts_to_255 = np.max(self.scaler.offset + self.scaler.scale) > OVERSHOOT
             if counts_to_255 or schema.dtype == "uint8":
                 schema.float_white = BYTE_WHITE if counts_to_255 else 1

@@ -7,16 +7,16 @@ from ..support import checks
 REACH = 1.9  # past the worst tenth's least error, as a multiple of its distance from the median
 ROBUST_DEVIATIONS = 6  # of the log errors, which finds outliers that are more than a tenth of the rows
 MAD_TO_DEVIATION = 1.4826  # for a normal distribution
-LEAST_FACTOR, LARGEST_EXPONENT = 10, 100
+MIN_FACTOR, LARGEST_EXPONENT = 10, 100
 ENOUGH_ROWS = 100  # among so many, to flag one is to flag at most 1%
-MOST_CONTAMINATION = 0.5
+MAX_CONTAMINATION = 0.5
 
 
 def checked_contamination(contamination: object) -> float | str:
     """The word "auto", or a share."""
     if isinstance(contamination, str) and contamination == "auto":
         return contamination
-    return checks.positive('contamination, unless "auto",', contamination, most=MOST_CONTAMINATION)
+    return checks.positive('contamination, unless "auto",', contamination, most=MAX_CONTAMINATION)
 
 
 def threshold_for(errors: np.ndarray, contamination: float | str) -> float:
@@ -31,7 +31,7 @@ def threshold_for(errors: np.ndarray, contamination: float | str) -> float:
     far_from_most = median * np.exp(min(ROBUST_DEVIATIONS * deviation, LARGEST_EXPONENT))
     # If most rows are alike, their errors have no spread to measure by.
     threshold = float(
-        min(beyond_the_tail, max(far_from_most, LEAST_FACTOR * median)) if deviation else beyond_the_tail
+        min(beyond_the_tail, max(far_from_most, MIN_FACTOR * median)) if deviation else beyond_the_tail
     )
     if len(errors) >= ENOUGH_ROWS:  # the worst row is always worth a look
         threshold = min(threshold, float(np.sort(errors)[-2:].mean()))

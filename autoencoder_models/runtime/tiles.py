@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from ..schema.images import PhotoSchema
+from ..schema.images import ImageSchema
 from ..support.pixels import is_colourful, split_alpha
 
 TILE = 512  # pixels. A multiple of any network's `multiple`, as its margin is
@@ -13,7 +13,7 @@ TILE = 512  # pixels. A multiple of any network's `multiple`, as its margin is
 class FittedPhotos(ABC):
     """Large pictures go through in tiles, with margins so wide that the result is the whole picture's."""
 
-    schema: PhotoSchema
+    schema: ImageSchema
     margin: int
     outputs = ("cleaned",)
 

@@ -71,7 +71,7 @@ class Schema(ABC):
         return self.width - len(self.category_sizes)
 
     @property
-    def wide_width(self) -> int:
+    def one_hot_width(self) -> int:
         """The columns that there are once each label has its own."""
         return self.n_numbers + sum(self.category_sizes)
 

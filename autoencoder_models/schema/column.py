@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ..support.missing import GAP_MARKS, GAP_MARKS_AMONG_NUMBERS
+from ..support.missing import MISSING_MARKS, MISSING_MARKS_AMONG_NUMBERS
 from ..support.rows import LARGEST
 
 Label = str | bool | int | float
@@ -81,7 +81,7 @@ def as_numbers(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _number_in(value: object) -> float | None:
-    if isinstance(value, str) and value.strip().casefold() in GAP_MARKS_AMONG_NUMBERS:
+    if isinstance(value, str) and value.strip().casefold() in MISSING_MARKS_AMONG_NUMBERS:
         return math.nan
     if isinstance(value, str) and "_" in value:  # float() would take 1_2 for twelve
         return None
@@ -91,14 +91,14 @@ def _number_in(value: object) -> float | None:
         return None
 
 
-def _spread(codes: np.ndarray, per_value: Iterable[float | None], for_gap: float) -> np.ndarray:
-    return np.array([*per_value, for_gap], np.float64)[codes]  # pandas codes a gap as −1, the last
+def _spread(codes: np.ndarray, per_value: Iterable[float | None], for_missing: float) -> np.ndarray:
+    return np.array([*per_value, for_missing], np.float64)[codes]  # pandas codes a gap as −1, the last
 
 
 def label_key(value: object) -> str | None:
     """What all spellings of a label share, such as True and "TRUE", or 1.0 and "1". None for a gap."""
     text = unicodedata.normalize("NFKC", str(value)).strip()
-    if text.casefold() in GAP_MARKS:
+    if text.casefold() in MISSING_MARKS:
         return None
     if isinstance(value, Real) or text.replace(".", "", 1).lstrip("-").isdecimal():
         text = text.rstrip("0").removesuffix(".") if "." in text and "e" not in text else text
@@ -106,6 +106,6 @@ def label_key(value: object) -> str | None:
     return text.casefold() if len(text) > LONGEST_CODE else text
 
 
-def folded(name: object) -> str:
+def fold_case(name: object) -> str:
     """What all spellings of a column's name share."""
     return unicodedata.normalize("NFKC", str(name)).strip().casefold()

@@ -10,13 +10,13 @@ from ..io.contents import Json
 from ..support.rows import Rows, sample
 from .base import Data, Overrides, Ranges, Schema
 from .column import Column
-from .fixed_images import PictureSchema, pixels_in
-from .images import PhotoSchema
+from .fixed_images import FixedImageSchema, pixels_in
+from .images import ImageSchema
 from .table import TableSchema, is_named
 
-KINDS = {TableSchema: "table", PictureSchema: "pictures", PhotoSchema: "photos"}
-JUDGED_ROWS = 2000
-LEAST_SIDE = 5  # of a picture that can be told from its rows
+KINDS = {TableSchema: "table", FixedImageSchema: "pictures", ImageSchema: "photos"}
+SAMPLE_ROWS = 2000
+MIN_SIDE = 5  # of a picture that can be told from its rows
 CLOSER = 0.7  # a pixel differs from its neighbours by at most this share of what it does from far ones
 SHARED_RANGE = 1 / 3  # of the whole range, which most pixels cover
 
@@ -27,13 +27,13 @@ def decide(data: Data, overrides: Overrides, may_guess: bool = True) -> Schema:
     if data.ndim > 2:
         if speaks_of_columns:
             raise ValueError("--ignore, --numbers and --categories are for the columns of a table")
-        return PictureSchema.decide(pixels_in(data), pixels_in(data).shape[1:])
+        return FixedImageSchema.decide(pixels_in(data), pixels_in(data).shape[1:])
     if overrides.shape:
-        return PictureSchema.decide(pixels_in(data), _fitted_shape(overrides.shape, data.shape[1]))
+        return FixedImageSchema.decide(pixels_in(data), _fitted_shape(overrides.shape, data.shape[1]))
     if may_guess and not speaks_of_columns and not is_named(data):
         rows = data.to_numpy() if isinstance(data, pd.DataFrame) else data
         if looks_like_pixels(rows):
-            return PictureSchema.decide(rows, rows.shape[1:], own_units=True)
+            return FixedImageSchema.decide(rows, rows.shape[1:], own_units=True)
     return TableSchema.decide(data, overrides)
 
 
@@ -52,20 +52,20 @@ def looks_like_pixels(rows: Rows) -> bool:
 
     Tables have neighbours that move together too, as series and spectra do, but not in two directions.
     """
-    if rows.dtype.kind not in "biuf" or rows.shape[1] < LEAST_SIDE**2:
+    if rows.dtype.kind not in "biuf" or rows.shape[1] < MIN_SIDE**2:
         return False
-    some = sample(rows, seed=0, most=JUDGED_ROWS).astype(np.float64)
+    some = sample(rows, seed=0, most=SAMPLE_ROWS).astype(np.float64)
     if not np.isfinite(some).all():
         return False
     low, high = np.quantile(some, [0.01, 0.99], axis=0)
     varies = high > low
-    if varies.sum() < LEAST_SIDE**2:
+    if varies.sum() < MIN_SIDE**2:
         return False
     if np.median((high - low)[varies]) < SHARED_RANGE * (high.max() - low.min()):
         return False
 
     unlike = 1 - _correlation_by_distance(some, varies)
-    line_lengths = np.arange(LEAST_SIDE, rows.shape[1] // LEAST_SIDE + 1)
+    line_lengths = np.arange(MIN_SIDE, rows.shape[1] // MIN_SIDE + 1)
     # For each length of a line: how unlike the pixels get along it, or anywhere.
     far = np.minimum(np.maximum.accumulate(unlike)[line_lengths - 1], min(np.median(unlike), 1))
     beside = min(unlike[1], unlike[3])  # in colour, the next pixel is three values on
@@ -84,14 +84,14 @@ def _correlation_by_distance(rows: np.ndarray, varies: np.ndarray) -> np.ndarray
     return lagged_sums(standard) / np.maximum(lagged_sums(varies[np.newaxis].astype(float)), 1)
 
 
-def to_header(schema: Schema | PhotoSchema) -> Json:
+def to_header(schema: Schema | ImageSchema) -> Json:
     """The schema, for a model file."""
     return {"kind": KINDS[type(schema)], **asdict(schema)}
 
 
-def photos_from_header(header: Json) -> PhotoSchema:
+def photos_from_header(header: Json) -> ImageSchema:
     """The way back from `to_header`, for pictures of any size."""
-    return PhotoSchema(**{key: value for key, value in header.items() if key != "kind"})
+    return ImageSchema(**{key: value for key, value in header.items() if key != "kind"})
 
 
 def from_header(header: Json) -> Schema:
@@ -103,4 +103,4 @@ def from_header(header: Json) -> Schema:
         fields["columns"] = [Column(**column) for column in fields["columns"]]
         return TableSchema(**fields)
     fields["shape"] = tuple(fields["shape"])
-    return PictureSchema(**fields)
+    return FixedImageSchema(**fields)

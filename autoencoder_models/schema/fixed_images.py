@@ -11,12 +11,12 @@ from .statistics import fences
 
 BYTE_WHITE = 255
 OVERSHOOT = 4  # noise may carry a pixel past white, but a value this many times as large is in other units
-JUDGED_PICTURES = 1000
-JUDGED_PIXELS = 200_000
+SAMPLE_IMAGES = 1000
+SAMPLE_PIXELS = 200_000
 
 
 @dataclass
-class PictureSchema(Schema):
+class FixedImageSchema(Schema):
     """Whole-number types and floats each have one range. Rows are in the units of the floats."""
 
     shape: tuple[int, ...]  # (height, width), (height, width, 3), or (pixels,) if the layout is not known
@@ -25,7 +25,7 @@ class PictureSchema(Schema):
     dtype: str  # of the training pictures
 
     @classmethod
-    def decide(cls, data: Rows, shape: tuple[int, ...], own_units: bool = False) -> "PictureSchema":
+    def decide(cls, data: Rows, shape: tuple[int, ...], own_units: bool = False) -> "FixedImageSchema":
         """Pixels run from 0 to 1, unless they are floats beyond that or keep their `own_units`."""
         pixels = _some_pixels(data)
         white = white_of(pixels)
@@ -108,7 +108,7 @@ def white_of(pixels: np.ndarray) -> int:
     """1 for values around [0, 1], and else the largest value of the fewest bits, from 8, that hold them."""
     values = np.abs(pixels.astype(np.float64)).ravel()
     values = values[np.isfinite(values)]
-    judged = values[:: len(values) // JUDGED_PIXELS + 1, np.newaxis]
+    judged = values[:: len(values) // SAMPLE_PIXELS + 1, np.newaxis]
     largest = values.max(initial=0, where=values <= fences(judged)[1]) if len(values) else 0
     is_whole = pixels.dtype.kind != "f" or (judged == np.rint(judged)).all()
     if largest <= 1 or (largest <= OVERSHOOT and not is_whole):
@@ -118,4 +118,4 @@ def white_of(pixels: np.ndarray) -> int:
 
 def _some_pixels(pixels: Rows) -> np.ndarray:
     rows = LazyRows(pixels, lambda part: part.reshape(len(part), -1))
-    return rows[:] if len(rows) <= JUDGED_PICTURES else sample(rows, seed=0, most=JUDGED_PICTURES)
+    return rows[:] if len(rows) <= SAMPLE_IMAGES else sample(rows, seed=0, most=SAMPLE_IMAGES)

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..io.contents import Json
-from ..support.pixels import in_type, is_colourful, split_alpha
+from ..support.pixels import is_colourful, round_to_type, split_alpha
 from .fixed_images import OVERSHOOT, white_of
 
 USUAL_WHITES = {"bytes": 255.0, "16 bits": 65535.0, "wider whole numbers": 255.0, "floats": 1.0}
-JUDGED_PIXELS = 2000  # of each picture
+SAMPLE_PIXELS = 2000  # of each picture
 
 
 @dataclass
-class PhotoSchema:
+class ImageSchema:
     """To the network, white is 1."""
 
     whites: dict[str, float]
@@ -24,7 +24,7 @@ class PhotoSchema:
     reading: Json = field(default_factory=dict)  # the command's options for reading files
 
     @classmethod
-    def decide(cls, pictures: Iterable[np.ndarray]) -> "PhotoSchema":
+    def decide(cls, pictures: Iterable[np.ndarray]) -> "ImageSchema":
         """Each kind of type gets the least usual range that holds its pictures, such as 12 bits in 16."""
         pixels, dtypes, any_colour = defaultdict(list), [], False
         for picture in pictures:
@@ -56,10 +56,10 @@ class PhotoSchema:
 
     def from_network(self, values: np.ndarray, dtype: np.dtype) -> np.ndarray:
         """The way back."""
-        return in_type(values * np.float32(self.white(dtype)), dtype)
+        return round_to_type(values * np.float32(self.white(dtype)), dtype)
 
 
-def checked_picture(picture: object) -> np.ndarray:
+def check_image(picture: object) -> np.ndarray:
     """An array of finite pixels: (height, width), or with 1 to 4 channels."""
     pixels = np.asarray(picture)
     if pixels.dtype.kind not in "iuf":
@@ -78,5 +78,5 @@ def _kind(dtype: np.dtype) -> str:
 
 
 def _some(colours: np.ndarray) -> np.ndarray:
-    step = int(np.sqrt(colours.size / JUDGED_PIXELS)) + 1
+    step = int(np.sqrt(colours.size / SAMPLE_PIXELS)) + 1
     return colours[::step, ::step].flatten()

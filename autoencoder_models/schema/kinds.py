@@ -8,12 +8,12 @@ import pandas as pd
 
 from .column import Column, Label, as_numbers, label_key
 
-MOST_CATEGORIES = 256
-LEAST_COUNTED_ROWS = 10  # fewer whole numbers may follow each other by chance
-LEAST_DATE = 10_000  # as a number, a date is a spreadsheet's count of days, 20240131, or Unix time
+MAX_CATEGORIES = 256
+MIN_COUNTED_ROWS = 10  # fewer whole numbers may follow each other by chance
+MIN_DATE = 10_000  # as a number, a date is a spreadsheet's count of days, 20240131, or Unix time
 FEW_AMOUNTS = 12  # so many whole amounts, such as "4 wheels", are labels
 ONE_UNIT = 0.9  # the share of a column's cells that have the same unit, if it is one
-JUDGED_CELLS = 2000
+SAMPLE_CELLS = 2000
 
 INDEX_NAME = re.compile(r"(Unnamed: 0[.\d]*)?")
 IDENTIFIER_NAME = re.compile(
@@ -56,7 +56,7 @@ def carried(name: str, why: str) -> Column:
 
 def counts_the_rows(numbers: np.ndarray) -> bool:
     """Whether these are consecutive whole numbers, in any order."""
-    if len(numbers) < LEAST_COUNTED_ROWS or float(numbers.max()) - float(numbers.min()) != len(numbers) - 1:
+    if len(numbers) < MIN_COUNTED_ROWS or float(numbers.max()) - float(numbers.min()) != len(numbers) - 1:
         return False
     return bool(numbers[0] % 1 == 0 and (np.diff(np.sort(numbers)) == 1).all())
 
@@ -66,14 +66,14 @@ def _of_numbers(name: str, numbers: np.ndarray) -> Column:
         return carried(name, "no values")
     if counts_the_rows(numbers):
         return carried(name, "identifier")
-    if DATE_NAME.search(name) and np.nanmin(numbers) >= LEAST_DATE:
+    if DATE_NAME.search(name) and np.nanmin(numbers) >= MIN_DATE:
         return carried(name, "date")
     return Column(name, "number")
 
 
 def _of_text(name: str, cells: pd.Series) -> Column:
     filled = cells.dropna()
-    judged = filled.iloc[:: len(filled) // JUDGED_CELLS + 1]
+    judged = filled.iloc[:: len(filled) // SAMPLE_CELLS + 1]
     if judged.map(lambda cell: isinstance(cell, bool | np.bool_)).all():
         return category(name, cells)
     numbers, is_word = as_numbers(judged.astype(str))
@@ -125,8 +125,8 @@ def category(name: str, cells: pd.Series, declared: bool = False) -> Column:
     repeated = [key for key in commonest_first if counts[key] > 1]
     if not declared and 2 * (len(counts) - len(repeated)) > counts.total():
         return carried(name, "text")
-    if len(counts) > MOST_CATEGORIES:
-        return carried(name, f"more than {MOST_CATEGORIES} categories")
+    if len(counts) > MAX_CATEGORIES:
+        return carried(name, f"more than {MAX_CATEGORIES} categories")
     return Column(name, "category", labels=[spelling[key] for key in repeated or commonest_first])
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..support.rows import Rows, chunks, has_gaps, sample
+from ..support.rows import Rows, chunks, has_missing, sample
 from .base import Ranges
 
 TAIL = 0.05  # the share of a column, at each end, that has no say in where its fences stand
 FENCE = 3  # a wild cell lies beyond the rest by so many times their span
-LEAST_JUDGED = 10  # among fewer values, none is wild
+MIN_VALUES = 10  # among fewer values, none is wild
 POOLED_PIXELS = 200_000
 ROUNDING = 1e-6  # spread that is this small, in itself and beside the mean, is no data
 
@@ -23,7 +23,7 @@ class Statistics:
     mean: np.ndarray
     deviation: np.ndarray
     never_negative: np.ndarray
-    has_gaps: bool
+    has_missing: bool
     sample: np.ndarray  # some rows, with each wild cell brought to `low` or `high`
 
     @classmethod
@@ -43,14 +43,14 @@ class Statistics:
         origin = np.nan_to_num(np.fmin.reduce(np.where(some < floor, np.nan, some)))
         low, high, lowest = np.full(width, np.inf), np.full(width, -np.inf), np.full(width, np.inf)
         count, total, squares = np.zeros(width), np.zeros(width), np.zeros(width)
-        any_gaps = False
+        any_missing = False
         for chunk in chunks(*rows.shape):
             values = rows[chunk]
-            any_gaps |= has_gaps(values, chunk.start)
+            any_missing |= has_missing(values, chunk.start)
             least, most = np.fmin.reduce(values), np.fmax.reduce(values)
             lowest = np.fmin(lowest, least)
             count += len(values)
-            if any_gaps or (least < floor).any() or (most > ceiling).any():
+            if any_missing or (least < floor).any() or (most > ceiling).any():
                 tame = (values >= floor) & (values <= ceiling)
                 values = np.where(tame, values, origin)
                 least, most = values.min(axis=0), values.max(axis=0)
@@ -62,7 +62,7 @@ class Statistics:
 
         shift = total / np.maximum(count, 1)
         deviation = np.sqrt(np.maximum(squares / np.maximum(count, 1) - shift**2, 0))
-        return cls(low, high, origin + shift, deviation, lowest >= 0, any_gaps, some.clip(low, high))
+        return cls(low, high, origin + shift, deviation, lowest >= 0, any_missing, some.clip(low, high))
 
     @property
     def ranges(self) -> Ranges:
@@ -88,7 +88,7 @@ class Statistics:
     @property
     def filled_sample(self) -> np.ndarray:
         """The sample, with the column's mean in each gap."""
-        return np.where(np.isnan(self.sample), self.mean, self.sample) if self.has_gaps else self.sample
+        return np.where(np.isnan(self.sample), self.mean, self.sample) if self.has_missing else self.sample
 
 
 def fences(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -105,5 +105,5 @@ def fences(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     n_tail = np.ceil(TAIL * n_others).astype(int).clip(max=len(values) - 1)
     low = np.fmin(at(others, n_tail), median)
     high = np.fmax(at(others, n_others - 1 - n_tail), median)
-    reach = np.where(n_others >= LEAST_JUDGED, FENCE * (high - low), np.inf)
+    reach = np.where(n_others >= MIN_VALUES, FENCE * (high - low), np.inf)
     return np.nan_to_num(low) - reach, np.nan_to_num(high) + reach

@@ -11,7 +11,7 @@ import pandas as pd
 from ..support.rows import LazyRows, Rows, chunks, sample
 from . import kinds
 from .base import Data, Overrides, Schema
-from .column import Column, folded
+from .column import Column, fold_case
 
 FIRST_ROWS = 200  # enough to rule out that a column counts the rows
 
@@ -68,7 +68,7 @@ class TableSchema(Schema):
         """For each category, its labels and one more, for any other label."""
         return [len(column.labels) + 1 for column in self.learned if column.kind == "category"]
 
-    def places_in(self, data: Data) -> list[int]:
+    def column_indices(self, data: Data) -> list[int]:
         """Where the learned columns are: by name if both tables have names, and else by position."""
         if data.ndim != 2:
             raise ValueError("it holds pictures, but the model was fitted on a table")
@@ -115,7 +115,7 @@ class TableSchema(Schema):
         """The learned columns of the data."""
         if not isinstance(data, pd.DataFrame) and data.shape[1:] == (self.width,) and not self.category_sizes:
             return data
-        return self._rows_at(data, self.places_in(data))
+        return self._rows_at(data, self.column_indices(data))
 
     def _rows_at(self, data: Data, places: list[int]) -> Rows:
         if not isinstance(data, pd.DataFrame) and not self.category_sizes:
@@ -135,7 +135,7 @@ class TableSchema(Schema):
             return rows
         frame = like if isinstance(like, pd.DataFrame) else pd.DataFrame(like[:])
         cells = dict(enumerate(series for _, series in frame.items()))
-        for column, place, values in zip(self.learned, self.places_in(like), rows.T, strict=True):
+        for column, place, values in zip(self.learned, self.column_indices(like), rows.T, strict=True):
             own = cells[place]
             if column.kind == "category":  # a denoiser lets a rare label through
                 values = np.where(
@@ -153,12 +153,12 @@ class TableSchema(Schema):
             return super().filled(rows, like)
         frame = like if isinstance(like, pd.DataFrame) else pd.DataFrame(like[:])
         cells = dict(enumerate(series for _, series in frame.items()))
-        for column, place, values in zip(self.learned, self.places_in(like), rows.T, strict=True):
-            is_gap = np.isnan(column.values(cells[place]))
-            if is_gap.any():
-                new = values[is_gap]
+        for column, place, values in zip(self.learned, self.column_indices(like), rows.T, strict=True):
+            is_missing = np.isnan(column.values(cells[place]))
+            if is_missing.any():
+                new = values[is_missing]
                 new = column.cells(new, cells[place]) if column.kind == "category" else new
-                cells[place] = with_values(cells[place], is_gap, new)
+                cells[place] = with_values(cells[place], is_missing, new)
         result = pd.concat(cells, axis=1).set_axis(frame.columns, axis=1)
         return result if isinstance(like, pd.DataFrame) else result.to_numpy()
 
@@ -208,10 +208,10 @@ def find(wanted: Sequence[str | int], names: list[str]) -> list[int]:
     exact, in_any_case = defaultdict(list), defaultdict(list)
     for place, name in enumerate(names):
         exact[name].append(place)
-        in_any_case[folded(name)].append(place)
+        in_any_case[fold_case(name)].append(place)
     places = []
     for name in map(str, wanted):
-        matches = exact.get(name) or in_any_case[folded(name)]
+        matches = exact.get(name) or in_any_case[fold_case(name)]
         if len(matches) > 1:
             raise ValueError(f"more than one column is named {name!r}")
         if not matches:

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
-MOST_UNPACKED_BYTES = 2**30  # what any compressed input may unpack to
+MAX_UNPACKED_BYTES = 2**30  # what any compressed input may unpack to
 
 
 def check_writable(path: PathLike, *, folder: bool = False) -> None:
     """Fail now, not after the work, if `path` cannot be written."""
     target = Path(path).resolve()
-    with _blamed_on(path):
+    with _errors_about(path):
         if target.exists() and not (target.is_dir() if folder else target.is_file()):
             raise OSError(f"it exists and is not a {'folder' if folder else 'regular file'}")
         if target.exists() and not os.access(target, os.W_OK):
@@ -31,7 +31,7 @@ def replacing(path: PathLike, *, folder: bool = False) -> Iterator[Path]:
     """
     check_writable(path, folder=folder)
     target = Path(path).resolve()
-    with _blamed_on(path):
+    with _errors_about(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         near = target if target.is_dir() else target.parent  # a rename cannot leave its file system
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=near) as scratch:
@@ -56,7 +56,7 @@ def _move(draft: Path, target: Path) -> None:
 
 
 @contextmanager
-def _blamed_on(path: PathLike) -> Iterator[None]:
+def _errors_about(path: PathLike) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -15,7 +15,7 @@ def is_colourful(picture: np.ndarray) -> bool:
     return picture.shape[2:] == (3,) and bool((picture[..., 1:] != picture[..., :1]).any())
 
 
-def in_type(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+def round_to_type(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     """The nearest values that this type can hold."""
     if dtype.kind == "f":
         return values.astype(dtype, copy=False)

@@ -14,7 +14,7 @@ CHUNK_VALUES = 2**19  # 2 MB of float32: stays in the processor's cache
 LARGEST = np.finfo(np.float32).max
 SAMPLE_ROWS = 10_000
 SAMPLE_VALUES = 2**24
-LEAST_SAMPLE_ROWS = 256  # however wide they are
+MIN_SAMPLE_ROWS = 256  # however wide they are
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -93,7 +93,7 @@ def map_rows(work: Callable[[slice], np.ndarray], parts: list[slice], threads: i
 
 def sample(rows: Rows, seed: int, most: int = SAMPLE_ROWS) -> np.ndarray:
     """Up to `most` random rows, in their order; fewer if they are very wide."""
-    affordable = max(LEAST_SAMPLE_ROWS, SAMPLE_VALUES // rows.shape[1])
+    affordable = max(MIN_SAMPLE_ROWS, SAMPLE_VALUES // rows.shape[1])
     chosen = np.random.default_rng(seed).choice(len(rows), min(len(rows), most, affordable), replace=False)
     return rows[np.sort(chosen)]
 
@@ -135,7 +135,7 @@ def finite_float32(rows: Rows, chunk: slice) -> np.ndarray:
     return values
 
 
-def has_gaps(values: np.ndarray, first_row: int) -> bool:
+def has_missing(values: np.ndarray, first_row: int) -> bool:
     """Whether any value is NaN. One that float32 cannot hold is an error that names its place."""
     if values.dtype.kind != "f" or (values.min() >= -LARGEST and values.max() <= LARGEST):
         return False

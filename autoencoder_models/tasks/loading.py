@@ -34,7 +34,7 @@ def load_model(path: PathLike) -> "Network | AutoencoderEstimator | PictureDenoi
     network = network_in(contents, path)
     if "estimator" not in contents.header:
         return network
-    with model_file.damage_reported(path):
+    with model_file.report_damage(path):
         saved = contents.header["estimator"]
         return estimator_class(saved["kind"]).from_header(saved, network)
 
@@ -43,7 +43,7 @@ def network_in(contents: Contents, path: PathLike) -> "Network":
     """The network of a file, whatever else that holds."""
     if not contents.header:
         raise ValueError(f"{path} holds weights alone: build their network, and call its load_weights")
-    with model_file.damage_reported(path):
+    with model_file.report_damage(path):
         return _class(NETWORKS, contents.header["network"]["kind"]).from_contents(contents)
 
 

@@ -18,7 +18,7 @@ from ..preprocessing import Scaler
 from ..runtime.tensorflow_backend import FittedNetwork
 from ..schema import deciding
 from ..schema.base import Data, Overrides, Schema
-from ..schema.fixed_images import PictureSchema
+from ..schema.fixed_images import FixedImageSchema
 from ..schema.scaling import ALIKE
 from ..schema.statistics import Statistics
 from ..schema.table import TableSchema, is_named, names_of
@@ -36,7 +36,7 @@ RandomState: TypeAlias = int | np.random.RandomState | None
 Estimator = TypeVar("Estimator", bound="AutoencoderEstimator")
 Value = TypeVar("Value")
 
-MOST_COMPONENTS = 2**16
+MAX_COMPONENTS = 2**16
 
 
 class kept_in(Generic[Value]):
@@ -107,7 +107,7 @@ class AutoencoderEstimator(BaseEstimator):
 
         `validates` holds rows out even if the fit has no need of them, for a report.
         """
-        statistics = Statistics.of(rows, schema.n_numbers, isinstance(schema, PictureSchema))
+        statistics = Statistics.of(rows, schema.n_numbers, isinstance(schema, FixedImageSchema))
         schema.ranges = statistics.ranges
         seed = int(check_random_state(self.random_state).randint(2**31))
         self._plan(schema, rows, statistics, seed, validates)
@@ -119,8 +119,8 @@ class AutoencoderEstimator(BaseEstimator):
     def plan_more(self, rows: Rows, more_epochs: int | None = None) -> None:
         """Plan to finish the run on these rows; or to train as long again, or exactly `more_epochs` more."""
         schema = self.schema_
-        found = Statistics.of(rows, schema.n_numbers, isinstance(schema, PictureSchema))
-        if found.has_gaps and not getattr(self.model_, "gaps", False):
+        found = Statistics.of(rows, schema.n_numbers, isinstance(schema, FixedImageSchema))
+        if found.has_missing and not getattr(self.model_, "gaps", False):
             raise ValueError("it has gaps, and the model was not fitted on any: fit a new one")
         schema.ranges = found.ranges.joined(schema.ranges)
         self.fitted_.forget_graphs()
@@ -142,7 +142,7 @@ class AutoencoderEstimator(BaseEstimator):
         raise NotImplementedError
 
     def _like_pixels(self, schema: Schema) -> bool:
-        return isinstance(schema, PictureSchema) or self.scaling in ALIKE
+        return isinstance(schema, FixedImageSchema) or self.scaling in ALIKE
 
     def _scaling_and_output(self, schema: Schema, statistics: Statistics, bounded: bool) -> tuple[str, str]:
         like_pixels = self._like_pixels(schema)
@@ -154,8 +154,8 @@ class AutoencoderEstimator(BaseEstimator):
 
     def _n_components(self, default: int) -> int:
         count = self._whole("n_components", default)
-        if count > MOST_COMPONENTS:
-            raise ValueError(f"a code of {count:,} numbers is past the limit of {MOST_COMPONENTS:,}")
+        if count > MAX_COMPONENTS:
+            raise ValueError(f"a code of {count:,} numbers is past the limit of {MAX_COMPONENTS:,}")
         return count
 
     def _hidden_sizes(self, default: list[int]) -> list[int]:
@@ -170,10 +170,10 @@ class AutoencoderEstimator(BaseEstimator):
         return auto if is_auto else checks.levels("noise", self.noise, schema.width)
 
     def _planned_run(
-        self, seed: int, n_rows: int, batch_size: int, steps: int, most_epochs: int
+        self, seed: int, n_rows: int, batch_size: int, steps: int, max_epochs: int
     ) -> TrainingRun:
         batch_size = min(self._whole("batch_size", batch_size), n_rows)
-        epochs = self._whole("epochs", defaults.epochs(steps, n_rows // batch_size, most_epochs))
+        epochs = self._whole("epochs", defaults.epochs(steps, n_rows // batch_size, max_epochs))
         return TrainingRun(seed, epochs, batch_size)
 
     def _network_options(self, n_rows: int, warmup_share: float = defaults.WARMUP_SHARE) -> dict[str, Any]:

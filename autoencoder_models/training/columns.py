@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from ..support.rows import Rows, has_gaps
+from ..support.rows import Rows, has_missing
 from .dense import Model
 from .graph import Weights
 
@@ -15,7 +15,7 @@ LARGEST_LOGIT = 30.0  # e to this power, and to minus it, are safe in float32
 REFILLS = 5
 
 
-class Cells:
+class ColumnLayout:
     """A row holds numbers, then each category's label as a whole number, with NaN for a gap.
 
     In a wide row each category is spread over a column for each of its labels. Its last stands for any other.
@@ -118,9 +118,9 @@ def refilled(rebuild: Callable[[tf.Tensor], Rebuilt], wide: tf.Tensor, known: tf
 
 
 class CellModel(Model):
-    """A network that takes rows as `Cells` describes them, and gives wide rows."""
+    """A network that takes rows as `ColumnLayout` describes them, and gives wide rows."""
 
-    cells: Cells
+    cells: ColumnLayout
 
     @abstractmethod
     def restore(self, wide: tf.Tensor, known: tf.Tensor | None, weights: Weights) -> Rebuilt:
@@ -129,7 +129,7 @@ class CellModel(Model):
     def input_values(self, rows: Rows, chunk: slice) -> np.ndarray:
         """These rows as float32, with their gaps."""
         values = rows[chunk]
-        has_gaps(values, chunk.start)
+        has_missing(values, chunk.start)
         return np.asarray(values, np.float32)
 
     training_values = input_values

@@ -14,7 +14,7 @@ from .graph import Equations
 from .layers import Scheduled
 from .network import OnEpoch
 
-STEPS_AN_EPOCH = 100
+STEPS_PER_EPOCH = 100
 ORIENTATIONS = 8  # four quarter turns, each mirrored or not
 
 
@@ -53,8 +53,10 @@ class PictureModel(Scheduled):
     def _epoch_costs(self, pictures: list[np.ndarray], epochs: int, batch_size: int) -> Iterator[float]:
         for _ in range(epochs):
             rng = np.random.default_rng([self.seed, self.steps_taken])
-            crops = random_crops(pictures, self.crop, STEPS_AN_EPOCH * batch_size, rng)
-            yield self.train_on(crops.reshape(STEPS_AN_EPOCH, batch_size, *crops.shape[1:])) / STEPS_AN_EPOCH
+            crops = random_crops(pictures, self.crop, STEPS_PER_EPOCH * batch_size, rng)
+            yield (
+                self.train_on(crops.reshape(STEPS_PER_EPOCH, batch_size, *crops.shape[1:])) / STEPS_PER_EPOCH
+            )
 
     def _at_least_a_crop(self, picture: np.ndarray) -> np.ndarray:
         missing = [max(0, self.crop - side) for side in picture.shape[:2]]
@@ -64,10 +66,10 @@ class PictureModel(Scheduled):
             else picture
         )
 
-    def lanes(self, n_rows: int) -> int:
+    def shards(self, n_rows: int) -> int:
         """Each crop is work enough for a core."""
         return (
-            min(n_rows, hardware.threads_across_ops(), hardware.MOST_LANES) if self.cost_sums_over_rows else 1
+            min(n_rows, hardware.threads_across_ops(), hardware.MAX_SHARDS) if self.cost_sums_over_rows else 1
         )
 
     def transform(self, pictures: ArrayLike) -> np.ndarray:

@@ -19,7 +19,7 @@ Weights = Mapping[str, tf.Tensor]
 Equations = tuple[tf.Tensor, tf.Tensor, tf.Tensor]  # hidden, reconstruction, cost
 Training = tuple[tf.Tensor, tf.Tensor]  # batches, cost
 
-MOST_WEIGHTS = 2**28  # 4 GB, with their gradients and Adam's state
+MAX_WEIGHTS = 2**28  # 4 GB, with their gradients and Adam's state
 POOL_BATCHES = 3  # the size of a pool of noise
 SEED_BITS = 62
 FROM_EQUATIONS = "override the method `equations`, which returns hidden, reconstruction and cost"
@@ -68,9 +68,9 @@ class NetworkGraph(ABC):
             self.step = tf.train.create_global_step()
             yield
         self.n_weights = sum(weight.shape.num_elements() for weight in self.weights.values())
-        if self.n_weights > MOST_WEIGHTS:
+        if self.n_weights > MAX_WEIGHTS:
             raise ValueError(
-                f"these sizes make {self.n_weights:,} weights, past the limit of {MOST_WEIGHTS:,}"
+                f"these sizes make {self.n_weights:,} weights, past the limit of {MAX_WEIGHTS:,}"
             )
         self.runner = Runner(self.graph, self.n_weights)
 
@@ -113,13 +113,13 @@ class NetworkGraph(ABC):
         """Whether a batch may be split. A subclass may add a penalty, which each part would count again."""
         return str(type(self).equations.__module__).startswith("autoencoder_models.")
 
-    def one_step(self, n_lanes: int, noisy: bool) -> Training:
+    def one_step(self, n_shards: int, noisy: bool) -> Training:
         """A placeholder for a stack of one batch, and its cost, with a step taken on it."""
         with self.graph.as_default():
             batches = tf.placeholder(self.x.dtype, [1, *self.x.shape])
-            return batches, self._take_step(batches[0], n_lanes, noisy, None)
+            return batches, self._take_step(batches[0], n_shards, noisy, None)
 
-    def many_steps(self, n_lanes: int, noisy: bool) -> Training:
+    def many_steps(self, n_shards: int, noisy: bool) -> Training:
         """A placeholder for a stack of batches, and their summed cost, with a step taken on each in turn."""
         with self.graph.as_default():
             batches = tf.placeholder(self.x.dtype, [None, *self.x.shape])
@@ -131,7 +131,7 @@ class NetworkGraph(ABC):
 
             def step(index: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
                 with tf.control_dependencies([index]):  # read the weights only after the last update
-                    cost = self._take_step(batches[index], n_lanes, noisy, pool)
+                    cost = self._take_step(batches[index], n_shards, noisy, pool)
                 with tf.control_dependencies([cost]):
                     return index + 1, total + tf.cast(cost, tf.float64)
 
@@ -140,23 +140,25 @@ class NetworkGraph(ABC):
             _, total = tf.while_loop(unfinished, step, start, parallel_iterations=1)
             return batches, total
 
-    def _take_step(self, x: tf.Tensor, n_lanes: int, noisy: bool, pool: Pool | None) -> tf.Tensor:
+    def _take_step(self, x: tf.Tensor, n_shards: int, noisy: bool, pool: Pool | None) -> tf.Tensor:
         """The cost of x, given out once the weights have been updated."""
         key = step_key(self.seed, self.step)
-        weights = precision.roughened(self.weights) if self._uses_bfloat16 else self.weights
+        weights = precision.mark_for_bfloat16(self.weights) if self._uses_bfloat16 else self.weights
         variables = list(self.weights.values())
 
-        # A cost is a sum over rows, so each core can take its own rows forward and back: its lane.
+        # A cost is a sum over rows, so each core can take its own rows forward and back: its shard.
         n_rows = tf.shape(x)[0]
-        lanes = tf.split(x, [(n_rows + lane) // n_lanes for lane in range(n_lanes)]) if n_lanes > 1 else [x]
+        shards = (
+            tf.split(x, [(n_rows + shard) // n_shards for shard in range(n_shards)]) if n_shards > 1 else [x]
+        )
         costs, gradients_by_lane = [], []
-        for lane, rows in enumerate(lanes):
-            _, _, cost = self.equations(rows, weights, Noise(key, lane, pool) if noisy else None)
+        for shard, rows in enumerate(shards):
+            _, _, cost = self.equations(rows, weights, Noise(key, shard, pool) if noisy else None)
             costs.append(cost)
             gradients_by_lane.append(tf.gradients(cost, variables))
 
-        # Updates wait for every lane, and then run side by side. An early one would leave a core idle later.
-        with tf.control_dependencies([gradient for lane in gradients_by_lane for gradient in lane]):
+        # Updates wait for every shard, and then run side by side. An early one would leave a core idle later.
+        with tf.control_dependencies([gradient for shard in gradients_by_lane for gradient in shard]):
             gradients = [tf.add_n(parts) for parts in zip(*gradients_by_lane, strict=True)]
         update = self.update_rule.apply_gradients(zip(gradients, variables, strict=True), self.step)
         with tf.control_dependencies([update]):

@@ -7,9 +7,9 @@ import tensorflow.compat.v1 as tf
 from ..support.rows import cores
 
 LARGE_MODEL = 1_500_000  # weights: from here on, one product is long enough to share among threads
-LANE_ROWS = 16  # a lane needs this many rows,
-LANE_WORK = 2_500_000  # and this many products, to pay for waking its thread
-MOST_LANES = 4  # each lane adds a whole set of gradients to sum
+MIN_SHARD_ROWS = 16  # a shard needs this many rows,
+MIN_SHARD_PRODUCTS = 2_500_000  # and this many products, to pay for waking its thread
+MAX_SHARDS = 4  # each shard adds a whole set of gradients to sum
 
 
 def threads_across_ops() -> int:
@@ -30,12 +30,12 @@ def _users_choice(in_code: int, variable: str) -> int:
     return max(in_code, 0) or (int(in_environment) if in_environment.isdecimal() else 0)
 
 
-def lanes(n_rows: int, n_weights: int) -> int:
+def shards(n_rows: int, n_weights: int) -> int:
     """Into how many parts, one to a core, a small model's batch is split."""
     if n_weights >= LARGE_MODEL:
         return 1
-    worthwhile = min(n_rows // LANE_ROWS, n_rows * n_weights // LANE_WORK)
-    return max(1, min(worthwhile, threads_across_ops(), MOST_LANES))
+    worthwhile = min(n_rows // MIN_SHARD_ROWS, n_rows * n_weights // MIN_SHARD_PRODUCTS)
+    return max(1, min(worthwhile, threads_across_ops(), MAX_SHARDS))
 
 
 def session_config(n_weights: int) -> tf.ConfigProto:

@@ -9,7 +9,7 @@ from ..support import checks
 from .graph import Weights
 from .network import Network
 
-LEAST_RATE = 0.01  # the share of the learning rate that is left when its decay ends
+MIN_RATE = 0.01  # the share of the learning rate that is left when its decay ends
 
 
 def dense(x: tf.Tensor, weights: Weights, layer: int | str) -> tf.Tensor:
@@ -44,7 +44,7 @@ class Scheduled(Network):
         def rate() -> tf.Tensor:
             step = tf.cast(self.step, tf.float32)
             rise = tf.minimum((step + 1) / max(self.warmup_steps, 1), 1.0)
-            fall = tf.maximum(1 - step / self._decay_end, LEAST_RATE)
+            fall = tf.maximum(1 - step / self._decay_end, MIN_RATE)
             return self.learning_rate * rise * fall
 
         return rate

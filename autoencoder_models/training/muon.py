@@ -14,7 +14,7 @@ QUINTIC = (3.4445, -4.7750, 2.0315)  # applied to singular values again and agai
 ADAMS_STEP = 0.2  # the usual size of Adam's step, over its rate
 
 
-def orthogonalised(matrix: tf.Tensor) -> tf.Tensor:
+def orthogonalise(matrix: tf.Tensor) -> tf.Tensor:
     """A tall matrix, or a stack of them, with singular values near 1: Newton and Schulz's iteration."""
     a, b, c = QUINTIC
     x = matrix * tf.rsqrt(tf.reduce_sum(tf.square(matrix), axis=[-2, -1], keepdims=True) + 1e-20)
@@ -31,12 +31,12 @@ class MuonOptimizer(private.AdamExceptSome):
         super().__init__(rate, matrices, beta2=ADAM_BETA2)
 
     def update_exception(self, gradient: tf.Tensor, weight: tf.Variable, rate: tf.Tensor) -> tf.Operation:
-        """Nesterov's momentum, which is kept in Adam's slot `m`, orthogonalised."""
+        """Nesterov's momentum, which is kept in Adam's slot `m`, orthogonalise."""
         slot = self.get_slot(weight, "m")
         momentum = MOMENTUM * slot + gradient
         matrix = MOMENTUM * momentum + gradient
         if weight.shape.rank == 4:
             matrix = tf.reshape(matrix, [-1, weight.shape[-1]])
         size = rate * ADAMS_STEP * math.sqrt(max(matrix.shape))
-        step = size * tf.reshape(orthogonalised(matrix), weight.shape)
+        step = size * tf.reshape(orthogonalise(matrix), weight.shape)
         return tf.group(slot.assign(momentum, read_value=False), weight.assign_sub(step, read_value=False))

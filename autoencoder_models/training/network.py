@@ -68,18 +68,18 @@ class Network(NetworkGraph):
         """How many batches the network has trained on."""
         return int(self.sess.run(self.step))
 
-    def lanes(self, n_rows: int) -> int:
+    def shards(self, n_rows: int) -> int:
         """Into how many parts, one to a core, a batch is split."""
-        return hardware.lanes(n_rows, self.n_weights) if self.cost_sums_over_rows else 1
+        return hardware.shards(n_rows, self.n_weights) if self.cost_sums_over_rows else 1
 
     def train_on(self, batches: np.ndarray) -> float:
         """Take a step on each batch of a stack, and return the sum of their costs."""
         levels = self.noise_levels()
-        n_lanes, noisy, many = self.lanes(batches.shape[1]), bool(levels), len(batches) > 1
-        if (n_lanes, noisy, many) not in self._trainings:
+        n_shards, noisy, many = self.shards(batches.shape[1]), bool(levels), len(batches) > 1
+        if (n_shards, noisy, many) not in self._trainings:
             build = self.many_steps if many else self.one_step
-            self._trainings[n_lanes, noisy, many] = build(n_lanes, noisy)
-        placeholder, total = self._trainings[n_lanes, noisy, many]
+            self._trainings[n_shards, noisy, many] = build(n_shards, noisy)
+        placeholder, total = self._trainings[n_shards, noisy, many]
         cost = float(self.runner.run([total], {placeholder: batches, **levels})[0])
         if not np.isfinite(cost):
             self.diverged = True

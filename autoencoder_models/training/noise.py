@@ -12,10 +12,10 @@ Draw = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]  # (shape, key) → numbers
 Values = TypeVar("Values", tf.Tensor, np.ndarray)
 
 RECORRUPTION = 0.5
-LEAST_POOL = 2**13
-KEYS_PER_STEP = 256  # room for the pool's keys, and each lane's
-KEYS_PER_LANE = 8
-NORMAL, DROPOUT, LEVEL = 1, 2, 3  # a lane's keys
+MIN_POOL = 2**13
+KEYS_PER_STEP = 256  # room for the pool's keys, and each shard's
+KEYS_PER_SHARD = 8
+NORMAL, DROPOUT, LEVEL = 1, 2, 3  # a shard's keys
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Pool:
         width = int(like.shape[1])
         if (draw, width) not in self.drawn:
             with tf.init_scope():  # outside the loop
-                size = tf.maximum(self.n_rows * width, LEAST_POOL)
+                size = tf.maximum(self.n_rows * width, MIN_POOL)
                 self.drawn[draw, width] = draw([size], self.key + [0, 1 + len(self.drawn)])
         numbers = self.drawn[draw, width]
         room = tf.size(numbers) - tf.size(like)
@@ -44,10 +44,10 @@ class Pool:
 
 @dataclass
 class Noise:
-    """The noise of one lane of one step. All lanes share the step's `key`."""
+    """The noise of one shard of one step. All shards share the step's `key`."""
 
     key: tf.Tensor
-    lane: int = 0
+    shard: int = 0
     pool: Pool | None = None
 
     def per_row(self, like: tf.Tensor) -> tf.Tensor:
@@ -64,7 +64,7 @@ class Noise:
         return x * tf.cast(kept, tf.float32) / keep
 
     def _each(self, draw: Draw, like: tf.Tensor, stream: int) -> tf.Tensor:
-        key = self.key + [0, KEYS_PER_LANE * (1 + self.lane) + stream]
+        key = self.key + [0, KEYS_PER_SHARD * (1 + self.shard) + stream]
         numbers = self.pool.take(draw, like, key) if self.pool else draw(tf.shape(like), key)
         numbers.set_shape(like.shape)
         return numbers
@@ -75,7 +75,7 @@ def step_key(seed: int, step: tf.Tensor) -> tf.Tensor:
     return tf.stack([tf.constant(seed, tf.int64), step * KEYS_PER_STEP])
 
 
-def recorrupted(noisy: Values, fresh_noise: Values) -> tuple[Values, Values]:
+def recorrupt(noisy: Values, fresh_noise: Values) -> tuple[Values, Values]:
     """An input and a target made from noisy values alone, given more noise of their own level.
 
     The two have independent noise, so the best answer is the clean value (Pang, Zheng, Quan and Ji, 2021).

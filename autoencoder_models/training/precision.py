@@ -7,7 +7,7 @@ from pathlib import Path
 import tensorflow.compat.v1 as tf
 
 
-class RoughMatrix(tf.experimental.ExtensionType):
+class Bfloat16Weight(tf.experimental.ExtensionType):
     """A float32 weight that `tf.matmul` multiplies in bfloat16. To any other op it is a plain tensor."""
 
     values: tf.Tensor
@@ -16,17 +16,17 @@ class RoughMatrix(tf.experimental.ExtensionType):
         return self.values
 
 
-@tf.experimental.dispatch_for_api(tf.matmul, {"b": RoughMatrix})
-def _rough_product(*arguments: tf.Tensor, **options: bool) -> tf.Tensor:
+@tf.experimental.dispatch_for_api(tf.matmul, {"b": Bfloat16Weight})
+def _bfloat16_product(*arguments: tf.Tensor, **options: bool) -> tf.Tensor:
     x, matrix, *others = arguments
     product = tf.matmul(tf.cast(x, tf.bfloat16), tf.cast(matrix.values, tf.bfloat16), *others, **options)
     return tf.cast(product, tf.float32)
 
 
-def roughened(weights: dict[str, tf.Variable]) -> dict[str, tf.Tensor]:
+def mark_for_bfloat16(weights: dict[str, tf.Variable]) -> dict[str, tf.Tensor]:
     """The weights, with each matrix marked for bfloat16."""
     return {
-        name: RoughMatrix(tf.convert_to_tensor(weight)) if weight.shape.rank == 2 else weight
+        name: Bfloat16Weight(tf.convert_to_tensor(weight)) if weight.shape.rank == 2 else weight
         for name, weight in weights.items()
     }
 

@@ -10,8 +10,8 @@ from .dense import Model
 from .layers import Scheduled
 
 OnEpoch = Callable[[], object]
-LUCK = 1.5  # standard errors. Among many epochs, one will beat the start on a few rows by luck
-LEAST_PATIENCE = 10  # epochs
+MIN_Z_SCORE = 1.5  # standard errors. Among many epochs, one will beat the start on a few rows by luck
+MIN_PATIENCE = 10  # epochs
 
 
 @dataclass
@@ -71,7 +71,7 @@ class BestWeights:
 
     def __init__(self, network: Model, row_errors: np.ndarray, epochs: int) -> None:
         self.network = network
-        self.patience = max(LEAST_PATIENCE, epochs // 2)
+        self.patience = max(MIN_PATIENCE, epochs // 2)
         self.at_start = row_errors
         self.least = row_errors.mean()
         self.weights = network.weight_values()
@@ -83,7 +83,7 @@ class BestWeights:
         gains = self.at_start - row_errors
         standard_error = gains.std() / np.sqrt(len(gains))
         self.epochs_waited += 1
-        if row_errors.mean() < self.least and gains.mean() > LUCK * standard_error:
+        if row_errors.mean() < self.least and gains.mean() > MIN_Z_SCORE * standard_error:
             self.least = row_errors.mean()
             self.weights = self.network.weight_values()
             self.beat_the_start = True

@@ -17,7 +17,7 @@ from .noise import Noise
 from .session import Feed
 
 DEFAULT_RATE = 0.001
-MOST_MASKING = 0.99
+MAX_MASKING = 0.99
 NOT_BOTH = "give an optimizer, or learning_rate with its warm-up and decay, but not both"
 
 
@@ -65,7 +65,7 @@ class StackedAutoencoder(Model, Scheduled):
         self.output = checks.one_of("output", output, ["linear", "sigmoid"])
         self.bounded = output == "sigmoid"
         self.training_scale = checks.levels("noise", noise, self.n_input)
-        self.masking = checks.positive("masking", masking, or_zero=True, most=MOST_MASKING)
+        self.masking = checks.positive("masking", masking, or_zero=True, most=MAX_MASKING)
         self.sparsity = checks.positive("sparsity", sparsity, or_zero=True)
         self.beta2 = checks.positive("beta2", beta2, most=1)
         self._given_optimizer = optimizer

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from ...support.pixels import in_type
-from .image_files import in_mode
+from ...support.pixels import round_to_type
+from .image_files import convert_mode
 
 BOX, SIDE = 20, 28
 STROKE = 0.11  # of the box: about the width of MNIST's strokes
@@ -14,13 +14,13 @@ WORKING_SIDE = 400
 
 def as_digit(picture: np.ndarray) -> np.ndarray:
     """Light on dark, fitted in 20 × 20, centred by mass in 28 × 28."""
-    grey = in_mode(picture, colour=False)
+    grey = convert_mode(picture, colour=False)
     if grey.dtype != np.uint8:  # only the contrast matters
-        grey = in_type(
+        grey = round_to_type(
             (grey - grey.min().astype(float)) * 255 / (np.ptp(grey.astype(float)) or 1), np.dtype("u1")
         )
     ink = _ink(grey)
-    digit = _resized(ink, BOX / max(ink.shape)).astype(np.float32)
+    digit = _resize(ink, BOX / max(ink.shape)).astype(np.float32)
     canvas = np.zeros((SIDE, SIDE), np.uint8)
     size, centre = np.array(digit.shape), np.array(ndimage.center_of_mass(digit))
     top, left = np.clip(np.rint(SIDE / 2 - centre).astype(int), 0, SIDE - size)
@@ -30,7 +30,7 @@ def as_digit(picture: np.ndarray) -> np.ndarray:
 
 def _ink(grey: np.ndarray) -> np.ndarray:
     """The digit's strokes, light on black, cropped."""
-    grey = _resized(grey, min(1, WORKING_SIDE / max(grey.shape)))
+    grey = _resize(grey, min(1, WORKING_SIDE / max(grey.shape)))
     side = max(grey.shape)
     # Ink is what stands out from the usual shade around it, whether lighter or darker.
     if np.sum((grey - cv2.medianBlur(grey, min(side, 254) | 1).astype(float)) ** 3) < 0:
@@ -55,7 +55,7 @@ def _ink(grey: np.ndarray) -> np.ndarray:
     return ink
 
 
-def _resized(picture: np.ndarray, factor: float) -> np.ndarray:
+def _resize(picture: np.ndarray, factor: float) -> np.ndarray:
     height, width = (max(1, round(side * factor)) for side in picture.shape)
     return cv2.resize(
         picture, (width, height), interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR

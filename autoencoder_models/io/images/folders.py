@@ -11,11 +11,11 @@ import numpy as np
 
 from ...support.pixels import is_colourful
 from . import image_files
-from .image_files import in_mode, opaque
+from .image_files import convert_mode, flatten_alpha
 
 LITTER = (".", "__MACOSX", "@eaDir")  # hidden files, and what archivers and file servers leave behind
-MOST_VALUES = 128 * 128 * 3  # of a picture that goes into a dense model
-MOST_BYTES = 2**32  # of all the pictures together
+MAX_VALUES = 128 * 128 * 3  # of a picture that goes into a dense model
+MAX_BYTES = 2**32  # of all the pictures together
 WIDENING = 257  # takes 8 bits to 16, white to white
 
 
@@ -35,7 +35,7 @@ class Stack:
     pages: list[Page]
 
 
-def picture_names(folder: Path) -> list[str]:
+def image_names(folder: Path) -> list[str]:
     """Paths within the folder, in natural order: 2.png comes before 10.png."""
 
     def fail(error: OSError) -> None:
@@ -45,11 +45,11 @@ def picture_names(folder: Path) -> list[str]:
     for parent, children, files in os.walk(folder, onerror=fail, followlinks=True):
         children[:] = [name for name in children if not name.startswith(LITTER) and not _loops(parent, name)]
         prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
-        names += [prefix + name for name in files if is_picture(name) and not name.startswith(LITTER)]
+        names += [prefix + name for name in files if is_image(name) and not name.startswith(LITTER)]
     return sorted(names, key=_natural)
 
 
-def is_picture(name: str) -> bool:
+def is_image(name: str) -> bool:
     """By the name's ending."""
     return os.path.splitext(name)[1].lower() in image_files.ENDINGS
 
@@ -87,9 +87,9 @@ def read_stack(
     """The pictures, held once. By default they are in colour if any of them is."""
 
     def prepared(picture: np.ndarray) -> np.ndarray:
-        picture = prepare(opaque(picture))
+        picture = prepare(flatten_alpha(picture))
         check_size(picture.shape)
-        return in_mode(picture, is_colourful(picture) if colour is None else colour)
+        return convert_mode(picture, is_colourful(picture) if colour is None else colour)
 
     pixels = np.empty(0)
     pages: list[Page] = []
@@ -104,27 +104,27 @@ def read_stack(
             n_expected += page.number > 0
             dtype = np.result_type(pixels, picture)
             if len(pages) == len(pixels) or picture.ndim == pixels.ndim or dtype != pixels.dtype:
-                pixels = _grown(pixels, len(pages), n_expected, picture, folder)
-            pixels[len(pages)] = _widened(in_mode(picture, pixels.ndim == 4), dtype)
+                pixels = _grow(pixels, len(pages), n_expected, picture, folder)
+            pixels[len(pages)] = _widen(convert_mode(picture, pixels.ndim == 4), dtype)
             pages.append(page)
     return Stack(pixels[: len(pages)], pages)
 
 
-def _grown(pixels: np.ndarray, n_held: int, n_expected: int, picture: np.ndarray, folder: Path) -> np.ndarray:
+def _grow(pixels: np.ndarray, n_held: int, n_expected: int, picture: np.ndarray, folder: Path) -> np.ndarray:
     """Room for more pictures, for colour or for depth. Memory costs nothing until it is written to."""
     shape = max(pixels.shape[1:], picture.shape, key=len)
     dtype = np.result_type(pixels, picture)
-    affordable = MOST_BYTES // (int(np.prod(shape)) * dtype.itemsize)
+    affordable = MAX_BYTES // (int(np.prod(shape)) * dtype.itemsize)
     if n_expected > affordable:
         raise ValueError(f"{folder}: its pictures are past the limit of 4 GiB; use a smaller --size")
     n_wanted = max(n_expected, len(pixels)) if n_held < len(pixels) else max(n_expected, 2 * n_held)
     larger = np.empty((min(n_wanted, affordable), *shape), dtype)
     for index in range(n_held):
-        larger[index] = _widened(in_mode(pixels[index], len(shape) == 3), dtype)
+        larger[index] = _widen(convert_mode(pixels[index], len(shape) == 3), dtype)
     return larger
 
 
-def _widened(picture: np.ndarray, dtype: np.dtype) -> np.ndarray:
+def _widen(picture: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return picture.astype(dtype) * WIDENING if (picture.dtype, dtype) == (np.uint8, np.uint16) else picture
 
 
@@ -135,8 +135,8 @@ def size_text(shape: tuple[int, ...]) -> str:
 
 def check_size(shape: tuple[int, ...]) -> None:
     """Refuse a picture that is too large for a dense model."""
-    if shape[0] * shape[1] * (3 if len(shape) == 3 else 1) > MOST_VALUES:
+    if shape[0] * shape[1] * (3 if len(shape) == 3 else 1) > MAX_VALUES:
         raise ValueError(
-            f"{size_text(shape)} is too large for a dense model, whose limit is {MOST_VALUES:,} values "
+            f"{size_text(shape)} is too large for a dense model, whose limit is {MAX_VALUES:,} values "
             "(128x128 in colour); shrink it with --size, such as --size 32x32"
         )

@@ -11,12 +11,12 @@ import numpy as np
 from PIL import ExifTags, Image, ImageSequence
 
 from ...support.files import PathLike
-from ...support.pixels import in_type, split_alpha
+from ...support.pixels import round_to_type, split_alpha
 
 ENDINGS = {".png", ".apng", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
 ENDINGS |= {".pnm", ".pgm", ".ppm", ".pbm"}
 FORMATS = ["PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP"]
-MOST_PIXELS = 64_000_000  # of a page
+MAX_PIXELS = 64_000_000  # of a page
 TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 PNG_DEPTH, PNG_COLOUR_TYPE = 24, 25  # places in the file
 PNG_TYPES = (np.uint8, np.uint16)
@@ -36,7 +36,7 @@ UPRIGHT = {
 
 def read_pages(path: PathLike) -> Iterator[np.ndarray]:
     """Each page, upright, as (height, width) or with 2 to 4 channels: grey or RGB, then any alpha."""
-    with open(path, "rb") as file, _faults_named():
+    with open(path, "rb") as file, _name_faults():
         start = file.peek(32)
         if start.startswith(TIFF_STARTS) and _is_deep_tiff(file):
             yield from _deep_tiff_pages(file)
@@ -120,16 +120,16 @@ def _upright(pixels: np.ndarray, orientation: object) -> np.ndarray:
 
 
 def _check_pixels(width: int, height: int) -> None:
-    if width * height > MOST_PIXELS:
+    if width * height > MAX_PIXELS:
         raise Image.DecompressionBombError
 
 
 @contextmanager
-def _faults_named() -> Iterator[None]:
+def _name_faults() -> Iterator[None]:
     try:
         yield
     except Image.DecompressionBombError:
-        raise ValueError(f"it unpacks past the limit of {MOST_PIXELS:,} pixels") from None
+        raise ValueError(f"it unpacks past the limit of {MAX_PIXELS:,} pixels") from None
     except Image.UnidentifiedImageError:
         raise ValueError("cannot read this picture: it is damaged, or no picture") from None
     except MemoryError:
@@ -149,7 +149,7 @@ def quiet_decoders() -> Iterator[None]:
         yield
 
 
-def opaque(picture: np.ndarray) -> np.ndarray:
+def flatten_alpha(picture: np.ndarray) -> np.ndarray:
     """The picture laid on white, as on a page; or on black, if all that shows of it is white."""
     colours, alpha = split_alpha(picture)
     if alpha is None:
@@ -158,24 +158,24 @@ def opaque(picture: np.ndarray) -> np.ndarray:
     shows = colours[alpha > 0]
     ground = 0 if shows.size and shows.min() >= NEARLY_WHITE * white else white
     cover = np.atleast_3d(alpha / white) if colours.ndim == 3 else alpha / white
-    return in_type(colours * cover + ground * (1 - cover), picture.dtype)
+    return round_to_type(colours * cover + ground * (1 - cover), picture.dtype)
 
 
-def in_mode(picture: np.ndarray, colour: bool) -> np.ndarray:
+def convert_mode(picture: np.ndarray, colour: bool) -> np.ndarray:
     """A picture without alpha, in colour or in grey."""
     if colour == (picture.ndim == 3):
         return picture
-    return np.stack([picture] * 3, axis=-1) if colour else in_type(picture @ LUMA, picture.dtype)
+    return np.stack([picture] * 3, axis=-1) if colour else round_to_type(picture @ LUMA, picture.dtype)
 
 
-def resized(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def resize(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """A picture without alpha, stretched to this width and height."""
     if picture.dtype == np.uint8:
         return np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS))
     if picture.ndim == 3:
-        return np.stack([resized(picture[..., channel], size) for channel in range(3)], axis=-1)
+        return np.stack([resize(picture[..., channel], size) for channel in range(3)], axis=-1)
     stretched = Image.fromarray(picture.astype(np.float32)).resize(size, Image.Resampling.LANCZOS)
-    return in_type(np.asarray(stretched).clip(picture.min(), picture.max()), picture.dtype)
+    return round_to_type(np.asarray(stretched).clip(picture.min(), picture.max()), picture.dtype)
 
 
 def write_pages(path: Path, pages: Iterable[np.ndarray]) -> None:

@@ -14,15 +14,15 @@ from typing import IO
 import pandas as pd
 from pandas.io.parsers import TextFileReader
 
-from ...support.files import MOST_UNPACKED_BYTES
+from ...support.files import MAX_UNPACKED_BYTES
 from . import table_checks
 from .numerals import is_number
 
-MOST_BYTES = 2**31
-MOST_LINE_CHARACTERS = 2**24
-HEAD_ROWS, MOST_HEAD_LINES = 60, 2000
+MAX_BYTES = 2**31
+MAX_LINE_CHARACTERS = 2**24
+HEAD_ROWS, MAX_HEAD_LINES = 60, 2000
 LONG_HEAD_CHARACTERS, LONG_HEAD_ROWS = 2**15, 24  # of long rows, fewer are enough
-PART_CELLS, LEAST_PART_WIDTH = 2**20, 16
+PART_CELLS, MIN_PART_WIDTH = 2**20, 16
 NO_MARK = "\x01"  # as pandas' decimal mark, it leaves each column with a real one as text
 # Before 3.1, pandas' own parser drops what follows the seventeenth digit, leading zeros included.
 PANDAS_VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
@@ -46,9 +46,9 @@ class DelimitedFile:
     width: int
     decimal: str | None = None
 
-    def parsed(self, as_text: set[int], gap_marks: list[str]) -> pd.DataFrame:
+    def parsed(self, as_text: set[int], missing_marks: list[str]) -> pd.DataFrame:
         """All rows that are not empty. Each column that is not wanted as text is numbers, if it can be."""
-        gaps = {place: [""] if place in as_text else gap_marks for place in range(self.width)}
+        gaps = {place: [""] if place in as_text else missing_marks for place in range(self.width)}
         with self._reader(dtype=dict.fromkeys(as_text, str) or None, na_values=gaps) as reader:
             cells = self._numbered(reader.read())
         suspects = table_checks.empty_rows(cells)
@@ -78,7 +78,7 @@ class DelimitedFile:
 
     @contextmanager
     def _reader(self, **options: object) -> Iterator[TextFileReader]:
-        with _opened(self.path) as file, warnings.catch_warnings():
+        with _open_text(self.path) as file, warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such columns are read again, as text
             for _ in range(self.skipped_lines):
                 file.readline()
@@ -120,10 +120,10 @@ def first_lines(path: Path) -> list[str]:
     _check_size(path)
     lines: list[str] = []
     n_rows = n_quotes = size = 0
-    with _opened(path) as file:
-        while len(lines) < MOST_HEAD_LINES and (line := file.readline(MOST_LINE_CHARACTERS)):
-            if len(line) == MOST_LINE_CHARACTERS:
-                raise ValueError(f"a line is past the limit of {MOST_LINE_CHARACTERS:,} characters")
+    with _open_text(path) as file:
+        while len(lines) < MAX_HEAD_LINES and (line := file.readline(MAX_LINE_CHARACTERS)):
+            if len(line) == MAX_LINE_CHARACTERS:
+                raise ValueError(f"a line is past the limit of {MAX_LINE_CHARACTERS:,} characters")
             if '"' not in line:
                 table_checks.refuse_too_wide(max(map(line.count, "\t;|,")) + 1)
             lines.append(line)
@@ -132,34 +132,34 @@ def first_lines(path: Path) -> list[str]:
             ends_a_row = n_quotes % 2 == 0
             n_rows += ends_a_row and not line.isspace()
             enough = n_rows >= (LONG_HEAD_ROWS if size > LONG_HEAD_CHARACTERS else HEAD_ROWS)
-            if (ends_a_row and enough) or size > MOST_LINE_CHARACTERS:
+            if (ends_a_row and enough) or size > MAX_LINE_CHARACTERS:
                 break
     return lines
 
 
 def part_rows(width: int) -> int:
     """How many rows are handled as text at a time."""
-    return max(1, PART_CELLS // max(width, LEAST_PART_WIDTH))
+    return max(1, PART_CELLS // max(width, MIN_PART_WIDTH))
 
 
-def _opened(path: Path) -> IO[str]:
+def _open_text(path: Path) -> IO[str]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     return opener(path, "rt", encoding="utf-8-sig")
 
 
 def _check_size(path: Path) -> None:
-    if path.stat().st_size > MOST_BYTES:
+    if path.stat().st_size > MAX_BYTES:
         raise ValueError("it is past the limit of 2 GiB for a table; save it as .npy")
     if path.suffix.lower() == ".gz":
         with gzip.open(path) as file:
-            if file.seek(MOST_UNPACKED_BYTES + 1) > MOST_UNPACKED_BYTES:  # unpacks, and keeps nothing
+            if file.seek(MAX_UNPACKED_BYTES + 1) > MAX_UNPACKED_BYTES:  # unpacks, and keeps nothing
                 raise ValueError("it unpacks past the limit of 1 GiB; gunzip it first")
 
 
 @contextmanager
-def faults_named() -> Iterator[None]:
+def name_faults() -> Iterator[None]:
     """In here, long cells are allowed, and bytes that are no table get a plain error."""
-    usual_limit = csv.field_size_limit(MOST_LINE_CHARACTERS)
+    usual_limit = csv.field_size_limit(MAX_LINE_CHARACTERS)
     try:
         yield
     except UnicodeDecodeError:

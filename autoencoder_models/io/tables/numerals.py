@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 
-class InDoubt(ValueError):
+class Ambiguous(ValueError):
     """The file can be read in two ways. The message names the option that settles it."""
 
 
@@ -46,7 +46,7 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     # Those who write 1.250 for 1250 do not separate their cells by commas, or by spaces.
     if separator in ", " and all("." in cell for cell in fits["."]):
         return "."
-    raise InDoubt(
+    raise Ambiguous(
         f"{min(fits['.'])!r} could have decimals or thousands: "
         "say which is the decimal mark, with --decimal . or --decimal ,"
     )

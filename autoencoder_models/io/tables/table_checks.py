@@ -8,7 +8,7 @@ import pandas as pd
 from .numerals import is_number
 from .table_layout import Row
 
-MOST_COLUMNS = 2**16
+MAX_COLUMNS = 2**16
 LABEL_CELLS = 3  # a row of totals says so in one of its first cells
 SUMMARY = re.compile(r"\s*(grand |sub)?(totals?|sum|mean|average)\b.{0,12}", re.IGNORECASE)
 ROUNDED = 0.05  # how far a total that says it is one may be from the sum
@@ -27,8 +27,8 @@ def unescape(text: str) -> str:
 
 def refuse_too_wide(width: int) -> None:
     """Before any time is spent on the cells."""
-    if width > MOST_COLUMNS:
-        raise ValueError(f"it has {width:,} columns, past the limit of {MOST_COLUMNS:,}")
+    if width > MAX_COLUMNS:
+        raise ValueError(f"it has {width:,} columns, past the limit of {MAX_COLUMNS:,}")
 
 
 def empty_rows(cells: pd.DataFrame) -> np.ndarray:

@@ -9,8 +9,8 @@ from itertools import chain
 
 import numpy as np
 
-from ...support.missing import GAP_MARKS_AMONG_NUMBERS
-from .numerals import NUMBER, InDoubt, is_number, rough_value
+from ...support.missing import MISSING_MARKS_AMONG_NUMBERS
+from .numerals import NUMBER, Ambiguous, is_number, rough_value
 
 Row = list[str]
 SEPARATORS = "\t;|, "  # the rarer in text, the earlier
@@ -85,7 +85,7 @@ def _is_one_column(rows: list[Row], lines: list[Row], decimal: str | None) -> bo
         return False
     if any(re.search(r",0\d", cell) for cell in cells):
         return True
-    raise InDoubt(
+    raise Ambiguous(
         f"{cells[-1]!r} could be one number or two: pass --decimal , for one, or --decimal . for two"
     )
 
@@ -103,7 +103,7 @@ def find_layout(rows: list[Row], header: bool | None, known_names: Collection[st
 
 def mostly_numbers(cells: list[str]) -> bool:
     """Whether at least half of the cells that are no gaps are numbers."""
-    present = [cell for cell in cells if cell.casefold() not in GAP_MARKS_AMONG_NUMBERS]
+    present = [cell for cell in cells if cell.casefold() not in MISSING_MARKS_AMONG_NUMBERS]
     return 2 * sum(map(is_number, present)) >= len(present) > 0
 
 
@@ -142,7 +142,7 @@ class _Head:
     def has_words_for_numbers(self, index: int) -> bool:
         cells = self.in_numeric_columns(index)
         return not mostly_numbers(cells) and any(
-            cell.casefold() not in GAP_MARKS_AMONG_NUMBERS for cell in cells
+            cell.casefold() not in MISSING_MARKS_AMONG_NUMBERS for cell in cells
         )
 
     def spans_the_table(self, index: int) -> bool:
@@ -204,7 +204,7 @@ class _Head:
 
         columns = [column for column in self.numeric if is_number(first[column])]
         n_names = sum(
-            first[column].casefold() not in GAP_MARKS_AMONG_NUMBERS for column in self.numeric
+            first[column].casefold() not in MISSING_MARKS_AMONG_NUMBERS for column in self.numeric
         ) - len(columns)
         if n_names and not words and len(columns) <= n_names:
             return True  # as in "x,2"
@@ -213,7 +213,9 @@ class _Head:
         verdict = _are_labels(labels, values, beside_a_word=bool(words or n_names) or not first[0])
         if verdict is None:
             shown = ", ".join(first[:5])
-            raise InDoubt(f"its first row ({shown}) could be a header or data: pass --header or --no-header")
+            raise Ambiguous(
+                f"its first row ({shown}) could be a header or data: pass --header or --no-header"
+            )
         return verdict
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...support.missing import GAP_MARKS_AMONG_NUMBERS
+from ...support.missing import MISSING_MARKS_AMONG_NUMBERS
 from . import delimited, table_checks, table_layout
 from .delimited import DelimitedFile, StrayQuote, part_rows, refuse_swallowed_rows
-from .numerals import InDoubt, decimal_mark, is_number, plain_number
+from .numerals import Ambiguous, decimal_mark, is_number, plain_number
 
 LEADING_ZERO = re.compile(r"0\d+")
-JUDGED_CELLS = 2000
+SAMPLE_CELLS = 2000
 
 
 class TextTable:
@@ -32,7 +32,7 @@ class TextTable:
         decimal: str | None = None,
         known_names: Collection[str] = (),
     ) -> None:
-        with delimited.faults_named():
+        with delimited.name_faults():
             lines = delimited.first_lines(path)
 
             def load(quoting: int) -> None:
@@ -72,14 +72,14 @@ class TextTable:
         )
         columns = [[row[place] for row in layout.rows if place < len(row)] for place in range(width)]
         self._heads = {place: head for place, head in enumerate(columns) if _may_hold_numbers(head)}
-        with suppress(InDoubt):  # a later row may settle it
+        with suppress(Ambiguous):  # a later row may settle it
             self._file.decimal = decimal or decimal_mark(chain(*self._heads.values()), separator)
 
     def _read_cells(self) -> None:
         file = self._file
         as_text = set(range(file.width)) - set(self._heads)
-        gap_marks = {"", "NA", *filter(_is_gap, set(chain(*self._heads.values())))}
-        cells = file.parsed(as_text, sorted(gap_marks))
+        missing_marks = {"", "NA", *filter(_is_missing, set(chain(*self._heads.values())))}
+        cells = file.parsed(as_text, sorted(missing_marks))
         if cells.empty:
             raise ValueError("it has no rows")
         names = table_checks.column_names(cells, self.layout.header)
@@ -136,7 +136,7 @@ class TextTable:
         parsed = [place for place in places if place in self._heads]
         others = self._cells[[place for place in places if place not in self._heads]]
         if not parsed:
-            yield from in_parts(others)
+            yield from split_rows(others)
             return
         for texts in self._file.texts(parsed, self._cells.index):
             if self._file.decimal == ",":
@@ -144,35 +144,35 @@ class TextTable:
             yield pd.concat([texts, others.loc[texts.index]], axis=1)[places]
 
 
-def in_parts(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def split_rows(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """A frame's rows, a part at a time."""
     step = part_rows(frame.shape[1])
     return (frame.iloc[start : start + step] for start in range(0, len(frame), step))
 
 
-def _is_gap(cell: str) -> bool:
-    return cell.strip().casefold() in GAP_MARKS_AMONG_NUMBERS
+def _is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in MISSING_MARKS_AMONG_NUMBERS
 
 
 def _may_hold_numbers(cells: list[str]) -> bool:
-    return any(map(is_number, cells)) or all(map(_is_gap, cells))
+    return any(map(is_number, cells)) or all(map(_is_missing, cells))
 
 
 def _holds_amounts(distinct: list[str], head: list[str]) -> bool:
     """Mostly numbers, and none with a leading zero, as a code has."""
     if any(LEADING_ZERO.fullmatch(cell.strip()) for cell in distinct):
         return False
-    return table_layout.mostly_numbers([cell.strip() for cell in distinct[:JUDGED_CELLS]] + head)
+    return table_layout.mostly_numbers([cell.strip() for cell in distinct[:SAMPLE_CELLS]] + head)
 
 
 def _may_be_padded(head: list[str], cells: pd.DataFrame, place: int) -> bool:
     """Codes with leading zeros are all of one length, which the smallest of them would fall short of."""
     if any(map(LEADING_ZERO.fullmatch, set(head))):
         return True
-    lengths = {len(cell) if cell.isdecimal() else 0 for cell in set(head) if not _is_gap(cell)}
+    lengths = {len(cell) if cell.isdecimal() else 0 for cell in set(head) if not _is_missing(cell)}
     return len(lengths) == 1 and max(lengths) > 1 and 0 <= cells[place].min() < 10 ** (max(lengths) - 1)
 
 
 def _value(cell: str, decimal: str) -> float | str:
     number = plain_number(cell.strip(), decimal)
-    return float(number) if number else np.nan if _is_gap(cell) else cell
+    return float(number) if number else np.nan if _is_missing(cell) else cell

@@ -9,14 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from ...support import extras
-from ...support.files import MOST_UNPACKED_BYTES
+from ...support.files import MAX_UNPACKED_BYTES
 from . import table_checks, table_layout
 from .delimited import HEAD_ROWS
-from .text_tables import in_parts
+from .text_tables import split_rows
 
-MOST_CELLS = 2**28  # of a Parquet file: 2 GiB of numbers
-MOST_SHEET_CELLS = 2**25  # each is a Python object
-MOST_SHEET_ROWS, MOST_SHEET_COLUMNS = 2**20, 2**14  # Excel's own limits
+MAX_CELLS = 2**28  # of a Parquet file: 2 GiB of numbers
+MAX_SHEET_CELLS = 2**25  # each is a Python object
+MAX_SHEET_ROWS, MAX_SHEET_COLUMNS = 2**20, 2**14  # Excel's own limits
 
 
 class TypedTable:
@@ -34,7 +34,7 @@ class TypedTable:
 
     def as_typed(self, columns: list[int]) -> Iterator[pd.DataFrame]:
         """These columns of `frame`, a part at a time."""
-        return in_parts(self.frame.iloc[:, columns])
+        return split_rows(self.frame.iloc[:, columns])
 
 
 def read_parquet(path: Path) -> TypedTable:
@@ -42,13 +42,13 @@ def read_parquet(path: Path) -> TypedTable:
     extras.require("parquet")
     from pyarrow import parquet
 
-    with _damage_named("Parquet file"):
+    with _name_damage("Parquet file"):
         about = parquet.read_metadata(path)
         unpacked = sum(about.row_group(index).total_byte_size for index in range(about.num_row_groups))
     table_checks.refuse_too_wide(about.num_columns)
-    if about.num_rows * about.num_columns > MOST_CELLS or unpacked > 8 * MOST_CELLS:
+    if about.num_rows * about.num_columns > MAX_CELLS or unpacked > 8 * MAX_CELLS:
         raise ValueError("it unpacks past the limit of 2 GiB for a table; save it as .npy")
-    with _damage_named("Parquet file"):
+    with _name_damage("Parquet file"):
         frame = pd.read_parquet(path)
     if frame.index.names != [None] or not frame.index.equals(pd.RangeIndex(len(frame))):
         frame = frame.reset_index(names=[name or "" for name in frame.index.names], allow_duplicates=True)
@@ -58,18 +58,18 @@ def read_parquet(path: Path) -> TypedTable:
 def read_workbook(path: Path, header: bool | None, known_names: Collection[str]) -> TypedTable:
     """The first sheet. Its title and header are found as those of a CSV file are."""
     extras.require("excel")
-    with _damage_named("workbook"), zipfile.ZipFile(path) as archive:
+    with _name_damage("workbook"), zipfile.ZipFile(path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
-    if unpacked > MOST_UNPACKED_BYTES:
+    if unpacked > MAX_UNPACKED_BYTES:
         raise ValueError("it unpacks past the limit of 1 GiB; save it as .csv")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # openpyxl's, on styles and extensions that hold no data
-        with _damage_named("workbook"):
+        with _name_damage("workbook"):
             workbook = pd.ExcelFile(path, engine="openpyxl")
         with workbook:
             sheet = workbook.book.worksheets[0]
             _refuse_too_many_cells(sheet)
-            with _damage_named("workbook"):
+            with _name_damage("workbook"):
                 cells = workbook.parse(0, header=None, dtype=object, keep_default_na=False, na_values=[""])
 
     head = cells.dropna(how="all").index[:HEAD_ROWS]
@@ -89,21 +89,21 @@ def read_workbook(path: Path, header: bool | None, known_names: Collection[str])
 def _refuse_too_many_cells(sheet: object) -> None:
     """One cell in a far corner makes a small file a vast table."""
     n_rows = width = 0
-    with _damage_named("workbook"):
+    with _name_damage("workbook"):
         sheet.reset_dimensions()  # type: ignore[attr-defined]
         for row in sheet.iter_rows(values_only=True):  # type: ignore[attr-defined]
             n_rows += 1
             if any(cell is not None for cell in row):
                 width = max(width, len(row))
-                if n_rows * width > MOST_SHEET_CELLS:
+                if n_rows * width > MAX_SHEET_CELLS:
                     break
         else:
             return
-    raise ValueError(f"its first sheet is past the limit of {MOST_SHEET_CELLS:,} cells; save it as .csv")
+    raise ValueError(f"its first sheet is past the limit of {MAX_SHEET_CELLS:,} cells; save it as .csv")
 
 
 @contextmanager
-def _damage_named(kind: str) -> Iterator[None]:
+def _name_damage(kind: str) -> Iterator[None]:
     try:
         yield
     except MemoryError:
@@ -134,7 +134,7 @@ def write_workbook(path: Path, parts: Iterable[pd.DataFrame], header: bool) -> N
         return ILLEGAL_CHARACTERS_RE.sub("\ufffd", cell) if isinstance(cell, str) else cell
 
     frame = pd.concat(parts, ignore_index=True)
-    if len(frame) >= MOST_SHEET_ROWS or frame.shape[1] > MOST_SHEET_COLUMNS:
+    if len(frame) >= MAX_SHEET_ROWS or frame.shape[1] > MAX_SHEET_COLUMNS:
         raise ValueError(
             f"a sheet cannot hold {len(frame):,} rows of {frame.shape[1]:,} cells: write a .csv file"
         )

@@ -12,11 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from ...io import model_file
 from ...io.contents import Json
-from ...schema.images import PhotoSchema, checked_picture
+from ...schema.images import ImageSchema, check_image
 from ...support import checks
 from ...support.files import PathLike
 from ...support.pixels import is_colourful, split_alpha
-from ...training.crops import STEPS_AN_EPOCH
+from ...training.crops import STEPS_PER_EPOCH
 from ...training.run import OnEpoch, TrainingRun
 from ..row_estimator import RandomState, kept_in, savable_parameters
 from . import noise_level
@@ -28,14 +28,14 @@ Pictures = np.ndarray | list[np.ndarray]
 DEFAULT_NOISE = 0.1  # of white
 NEXT_TO_NONE = 1.5  # levels of a byte
 WIDTHS = (32, 48)
-CROP, LEAST_CROP, CROPS_A_BATCH = 48, 4, 8
+CROP, MIN_CROP, CROPS_A_BATCH = 48, 4, 8
 LEARNING_RATE = 0.005
 WARMUP_SHARE = 0.03
-LEAST_EPOCHS, MOST_EPOCHS = 5, 100
+MIN_EPOCHS, MAX_EPOCHS = 5, 100
 EPOCHS_AT_A_MEGAPIXEL = 60  # few pixels are soon learned by heart, with their noise
 HELD_VALUES = 2**25  # of all the training pictures: 128 MB
 PATCH = 192  # the side of the parts that are held of a picture that is too large to hold
-MOST_HELD_PICTURES = HELD_VALUES // (3 * CROP**2)
+MAX_HELD_PICTURES = HELD_VALUES // (3 * CROP**2)
 
 
 class PictureDenoiser(BaseEstimator):
@@ -85,7 +85,7 @@ class PictureDenoiser(BaseEstimator):
     epochs_ = kept_in[int]("run_")
     batch_size_ = kept_in[int]("run_")
     costs_ = kept_in[list[float]]("run_")
-    schema_ = kept_in[PhotoSchema]("fitted_")
+    schema_ = kept_in[ImageSchema]("fitted_")
 
     def __init__(
         self,
@@ -128,7 +128,7 @@ class PictureDenoiser(BaseEstimator):
     @property
     def clipped_(self) -> bool:
         """Whether the noise is taken to be cut off at black and white."""
-        return self.model_.picture_noise.clipped
+        return self.model_.image_noise.clipped
 
     def fit(self, X: ArrayLike | Sequence[ArrayLike], y: object = None) -> "PictureDenoiser":
         """Learn from these pictures.
@@ -144,7 +144,7 @@ class PictureDenoiser(BaseEstimator):
         self
         """
         pictures = _each_picture(X)
-        self.train(self.plan(PhotoSchema.decide(pictures), pictures, len(pictures)))
+        self.train(self.plan(ImageSchema.decide(pictures), pictures, len(pictures)))
         return self
 
     def transform(self, X: ArrayLike | Sequence[ArrayLike]) -> Pictures:
@@ -178,7 +178,7 @@ class PictureDenoiser(BaseEstimator):
 
     # The two halves of `fit`
 
-    def plan(self, schema: PhotoSchema, pictures: Iterable[np.ndarray], n_pictures: int) -> list[np.ndarray]:
+    def plan(self, schema: ImageSchema, pictures: Iterable[np.ndarray], n_pictures: int) -> list[np.ndarray]:
         """Find the noise and build the network. Return the patches to train on, as `patches_of` does."""
         seed = int(check_random_state(self.random_state).randint(2**31))
         patches = patches_of(schema, pictures, n_pictures, seed)
@@ -205,14 +205,14 @@ class PictureDenoiser(BaseEstimator):
             clipped=level.clipped,
             curve=level.curve().tolist() if varies else None,
             learning_rate=LEARNING_RATE if self.learning_rate is None else self.learning_rate,
-            warmup_steps=int(WARMUP_SHARE * epochs * STEPS_AN_EPOCH),
-            decay_steps=epochs * STEPS_AN_EPOCH,
+            warmup_steps=int(WARMUP_SHARE * epochs * STEPS_PER_EPOCH),
+            decay_steps=epochs * STEPS_PER_EPOCH,
             seed=seed,
         )
         self.fitted_ = PhotoNetwork(network, schema)
         return patches
 
-    def _noise_level(self, schema: PhotoSchema, patches: list[np.ndarray]) -> noise_level.NoiseLevel:
+    def _noise_level(self, schema: ImageSchema, patches: list[np.ndarray]) -> noise_level.NoiseLevel:
         if self.noise is None and self.noisy:
             return noise_level.estimated(patches)
         deviation, white = DEFAULT_NOISE, schema.white(schema.dtype)
@@ -238,7 +238,7 @@ class PictureDenoiser(BaseEstimator):
         if run.epochs_left > 0 and network.noise:
             # Padding a small picture would repeat its noise, which the network could then tell from the copy.
             large = [patch for patch in patches if min(patch.shape[:2]) >= network.crop] or patches
-            network.decay_until(network.steps_taken + run.epochs_left * STEPS_AN_EPOCH)
+            network.decay_until(network.steps_taken + run.epochs_left * STEPS_PER_EPOCH)
             network.fit(large, run.epochs_left, run.batch_size, on_epoch=record)
         run.finished = True
 
@@ -270,11 +270,11 @@ class PictureDenoiser(BaseEstimator):
 
 
 def patches_of(
-    schema: PhotoSchema, pictures: Iterable[np.ndarray], n_pictures: int, seed: int
+    schema: ImageSchema, pictures: Iterable[np.ndarray], n_pictures: int, seed: int
 ) -> list[np.ndarray]:
     """As much of the pictures as is held for training, in the network's units and channels."""
     rng = np.random.default_rng(seed)
-    chosen = set(rng.permutation(n_pictures)[:MOST_HELD_PICTURES].tolist())
+    chosen = set(rng.permutation(n_pictures)[:MAX_HELD_PICTURES].tolist())
     most_pixels = HELD_VALUES // (len(chosen) * schema.n_channels)
     patches = []
     for index, picture in enumerate(pictures):
@@ -305,21 +305,21 @@ def _crop_side(patches: list[np.ndarray]) -> int:
     order = np.argsort(sides)
     pixels = np.cumsum([patches[index].size for index in order])
     typical = sides[order[np.searchsorted(pixels, pixels[-1] / 2)]]
-    return int(np.clip(typical // LEAST_CROP * LEAST_CROP, LEAST_CROP, CROP))
+    return int(np.clip(typical // MIN_CROP * MIN_CROP, MIN_CROP, CROP))
 
 
 def _epochs(patches: list[np.ndarray]) -> int:
     megapixels = sum(patch.shape[0] * patch.shape[1] for patch in patches) / 1e6
-    return int(np.clip(EPOCHS_AT_A_MEGAPIXEL * math.sqrt(megapixels), LEAST_EPOCHS, MOST_EPOCHS))
+    return int(np.clip(EPOCHS_AT_A_MEGAPIXEL * math.sqrt(megapixels), MIN_EPOCHS, MAX_EPOCHS))
 
 
-def _each_picture(X: ArrayLike | Sequence[ArrayLike], schema: PhotoSchema | None = None) -> list[np.ndarray]:
+def _each_picture(X: ArrayLike | Sequence[ArrayLike], schema: ImageSchema | None = None) -> list[np.ndarray]:
     """An array of three axes is one picture if its last has the size of RGB or RGBA, and else a stack."""
     is_one = isinstance(X, np.ndarray) and (X.ndim == 2 or (X.ndim == 3 and X.shape[2] in (1, 3, 4)))
     pictures = []
     for index, picture in enumerate([X] if is_one else X):  # type: ignore[arg-type]
         try:
-            pictures.append(checked_picture(picture))
+            pictures.append(check_image(picture))
             if schema:
                 schema.check_range(pictures[-1])
         except ValueError as error:

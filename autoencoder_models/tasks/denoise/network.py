@@ -11,7 +11,7 @@ from ...training.graph import Equations, Weights
 from ...training.layers import variables
 from ...training.muon import MuonOptimizer
 from ...training.noise import Noise
-from .noise import PictureNoise
+from .noise import ImageNoise
 
 BLOCKS = 2  # of each level, on the way in and again on the way out. The innermost has one in all
 INPUT_GAIN = 2.5
@@ -29,7 +29,7 @@ class ConvolutionalAutoencoder(PictureModel):
     centre, spread: the pixels' usual mean and deviation.
     crop: the side of a training crop.
     learning_rate: it rises over `warmup_steps`, and falls in a line until step `decay_steps`.
-    noisy, clipped, curve: as `PictureNoise` takes them.
+    noisy, clipped, curve: as `ImageNoise` takes them.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class ConvolutionalAutoencoder(PictureModel):
         self.training_scale = self.noise = checks.positive("noise", noise, or_zero=True)
         self.centre, self.spread = float(centre), checks.positive("spread", spread)
         self.crop = checks.whole("crop", crop, least=2)
-        self.picture_noise = PictureNoise(noisy, clipped, curve)
+        self.image_noise = ImageNoise(noisy, clipped, curve)
         self.innermost = len(self.widths) - 1
         self.multiple = 2 ** len(self.widths)  # of which a side must be, to be halved at each level
 
@@ -120,7 +120,7 @@ class ConvolutionalAutoencoder(PictureModel):
 
     def equations(self, x: tf.Tensor, weights: Weights, noise: Noise | None) -> Equations:
         """Code, clean pictures and cost: 0.5 · Σ (clean − target)², in units of the noise."""
-        given, target = self.picture_noise.pair(x, self.crop, self.scale, noise) if noise else (x, x)
+        given, target = self.image_noise.pair(x, self.crop, self.scale, noise) if noise else (x, x)
         if noise and self.crop % self.multiple == 0:
             code, clean = self.denoise(given, weights)
         else:
@@ -144,4 +144,4 @@ class ConvolutionalAutoencoder(PictureModel):
             name: getattr(self, name)
             for name in ["n_channels", "widths", "noise", "centre", "spread", "crop"]
         }
-        return {**own, **vars(self.picture_noise), **self.schedule_arguments()}
+        return {**own, **vars(self.image_noise), **self.schedule_arguments()}

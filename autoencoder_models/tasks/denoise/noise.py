@@ -6,14 +6,14 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 
 from ...training.crops import interpolated
-from ...training.noise import LEVEL, Noise, recorrupted
+from ...training.noise import LEVEL, Noise, recorrupt
 
 FAINTER_SHARE = 0.05  # of clean crops get less noise, so that a cleaner picture is not blurred
 GREY_SHARE = 0.125  # of colour crops are made grey, so that the network knows both
 
 
 @dataclass
-class PictureNoise:
+class ImageNoise:
     """How to make a training pair from a crop.
 
     noisy: whether the crops have the noise already.
@@ -43,7 +43,7 @@ class PictureNoise:
             # Half of the crops, each with a draw and with its opposite, which cancels much of its luck.
             half = (tf.shape(crops)[0] + 1) // 2
             crops, drawn = crops[:half], self._deviations(crops[:half], scale) * drawn[:half]
-            return recorrupted(tf.concat([crops, crops], axis=0), tf.concat([drawn, -drawn], axis=0))
+            return recorrupt(tf.concat([crops, crops], axis=0), tf.concat([drawn, -drawn], axis=0))
         given = crops + scale * tf.where_v2(for_fainter < FAINTER_SHARE, fainter, 1.0) * drawn
         if self.clipped:  # a file of bytes has clipped noise, and an array of floats may not
             given = tf.where_v2(for_clipping < 0.5, tf.clip_by_value(given, 0.0, 1.0), given)

@@ -12,10 +12,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, optimize, stats
 
 SIDE = 8
-MOST_BLOCKS = 300_000
+MAX_BLOCKS = 300_000
 LOWEST_HIGH_FREQUENCY = 8  # of the sum of both directions'
-BINS, LEAST_IN_BIN = 10, 2000  # blocks are sorted by brightness
-FLAT_SHARE, LEAST_FLAT = 0.15, 30
+BINS, MIN_IN_BIN = 10, 2000  # blocks are sorted by brightness
+FLAT_SHARE, MIN_FLAT = 0.15, 30
 WHITE_ENOUGH = 3  # noise has as much in low frequencies as in high ones. So many times as much is detail
 SAME_LEVEL = 1.25  # deviations within this factor, from dark to bright, count as one
 CLIPPED_SHARE = 1e-4
@@ -57,9 +57,9 @@ def estimated(patches: Sequence[np.ndarray]) -> NoiseLevel:
     clipped = _is_clipped(patches)
     points = []
     if len(brightness):
-        n_bins = int(np.clip(len(brightness) // LEAST_IN_BIN, 1, BINS))
+        n_bins = int(np.clip(len(brightness) // MIN_IN_BIN, 1, BINS))
         for in_bin in np.array_split(np.argsort(brightness), n_bins):
-            flat = in_bin[np.argsort(low_energy[in_bin])[: max(LEAST_FLAT, int(FLAT_SHARE * len(in_bin)))]]
+            flat = in_bin[np.argsort(low_energy[in_bin])[: max(MIN_FLAT, int(FLAT_SHARE * len(in_bin)))]]
             if low_energy[flat].mean() < WHITE_ENOUGH * high_energy[flat].mean():
                 points.append((brightness[flat].mean(), np.sqrt(high_energy[flat].mean())))
     if not points:
@@ -91,7 +91,7 @@ def _block_energies(patches: Sequence[np.ndarray]) -> np.ndarray:
     usable = [patch for patch in patches if min(patch.shape[:2]) >= SIDE]
     if not usable:
         raise ValueError(f"pictures under {SIDE}x{SIDE} are too small to tell their noise: state it")
-    step = max(2, int(np.sqrt(sum(patch.size for patch in usable) / MOST_BLOCKS)) + 1)
+    step = max(2, int(np.sqrt(sum(patch.size for patch in usable) / MAX_BLOCKS)) + 1)
     frequency = np.add.outer(np.arange(SIDE), np.arange(SIDE))
     is_high = frequency >= LOWEST_HIGH_FREQUENCY
     is_low = (frequency > 0) & ~is_high

@@ -9,7 +9,7 @@ import tensorflow.compat.v1 as tf
 from ...io.contents import Contents
 from ...runtime.tiles import FittedPhotos
 from ...schema import deciding
-from ...schema.images import USUAL_WHITES, PhotoSchema
+from ...schema.images import USUAL_WHITES, ImageSchema
 from ...training.crops import cut_like, padded
 from ...training.graph import Weights
 from .network import ConvolutionalAutoencoder
@@ -20,7 +20,7 @@ MIRRORED_AXES: list[list[int]] = [[], [1], [2], [1, 2]]
 class PhotoNetwork(FittedPhotos):
     """A convolutional network, and the schema of the pictures that it was fitted on."""
 
-    def __init__(self, network: ConvolutionalAutoencoder, schema: PhotoSchema) -> None:
+    def __init__(self, network: ConvolutionalAutoencoder, schema: ImageSchema) -> None:
         self.network = network
         self.schema = schema
         self.margin = math.ceil(network.reach / network.multiple) * network.multiple
@@ -38,7 +38,7 @@ class PhotoNetwork(FittedPhotos):
         answers = [
             mirrored(self.network.denoise(mirrored(whole, axes), weights)[1], axes) for axes in MIRRORED_AXES
         ]
-        return self.network.picture_noise.unclipped(cut_like(tf.add_n(answers) / len(answers), pictures))
+        return self.network.image_noise.unclipped(cut_like(tf.add_n(answers) / len(answers), pictures))
 
     @functools.cached_property
     def _cleaned(self) -> tf.Tensor:
@@ -60,7 +60,7 @@ class PhotoNetwork(FittedPhotos):
         """A network from a file. If that had no schema, each type has its usual range."""
         if "schema" in network.description:
             return cls(network, deciding.photos_from_header(network.description["schema"]))
-        return cls(network, PhotoSchema(USUAL_WHITES, network.n_channels, "float32"))
+        return cls(network, ImageSchema(USUAL_WHITES, network.n_channels, "float32"))
 
-    def __reduce__(self) -> tuple[type["PhotoNetwork"], tuple[ConvolutionalAutoencoder, PhotoSchema]]:
+    def __reduce__(self) -> tuple[type["PhotoNetwork"], tuple[ConvolutionalAutoencoder, ImageSchema]]:
         return type(self), (self.network, self.schema)

@@ -25,12 +25,12 @@ from .network import MultiNoiseAutoencoder
 
 NOISE = 0.6  # deviations, at the middle level
 LEVELS, WIDE_LEVELS = (0.25, 0.5, 1, 2, 4), (0.7, 1, 1.4)  # as multiples of that
-PIXELS_PER_NOISE, MOST_PIXEL_FACTOR = 200, 2  # neighbouring pixels average noise away, so they get more
+PIXELS_PER_NOISE, MAX_PIXEL_FACTOR = 200, 2  # neighbouring pixels average noise away, so they get more
 CODE, LAYER, WIDE_LAYER = 64, 128, 256
 BASE_RATE, NARROW_ROW = 0.006, 64
-STEPS, MOST_EPOCHS = 1000, 150
+STEPS, MAX_EPOCHS = 1000, 150
 NOVELTY_STEPS, NOVELTY_EPOCHS = 2500, 600  # clean rows may be learned more closely
-BATCH_SIZES, BATCHES_AN_EPOCH = (128, 1024), 400
+BATCH_SIZES, BATCHES_PER_EPOCH = (128, 1024), 400
 LEFT_OUT = 0.2  # of the rows, the worst, unless they are known to be clean
 ROUNDS = 10  # times that those are chosen anew
 FOLDS = 5
@@ -214,7 +214,7 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
         if not isinstance(self.schema_, TableSchema):
             return errors.reshape(data.shape)
         shares = np.zeros(data.shape)
-        shares[:, self.schema_.places_in(data)] = errors
+        shares[:, self.schema_.column_indices(data)] = errors
         return pd.DataFrame(shares, data.index, data.columns) if isinstance(data, pd.DataFrame) else shares
 
     # The plan
@@ -227,9 +227,9 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
         low, high = np.quantile(statistics.filled_sample, [0.01, 0.99], axis=0)
         scaler = scaler_for(scaling, statistics, schema.n_numbers, least=(high - low) / 4)
         deviation = scaler.scale if scaling in CENTRED else np.maximum(statistics.deviation, scaler.scale / 4)
-        for_pixels = np.clip(math.sqrt(schema.width / PIXELS_PER_NOISE), 1, MOST_PIXEL_FACTOR)
+        for_pixels = np.clip(math.sqrt(schema.width / PIXELS_PER_NOISE), 1, MAX_PIXEL_FACTOR)
 
-        width = schema.wide_width
+        width = schema.one_hot_width
         is_wide = width > defaults.WIDE_ROW
         self.settings_ = Settings(
             n_components=self._n_components(CODE),
@@ -241,9 +241,9 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
             dtype="float32" if rows.dtype == np.float32 else "float64",
         )
         n_rows = self._n_kept(len(rows))
-        batch_size = min(int(np.clip(n_rows // BATCHES_AN_EPOCH, *BATCH_SIZES)), max(1, n_rows // 2))
-        steps, most_epochs = (NOVELTY_STEPS, NOVELTY_EPOCHS) if self.novelty else (STEPS, MOST_EPOCHS)
-        self.run_ = self._planned_run(seed, n_rows, batch_size, steps, most_epochs)
+        batch_size = min(int(np.clip(n_rows // BATCHES_PER_EPOCH, *BATCH_SIZES)), max(1, n_rows // 2))
+        steps, max_epochs = (NOVELTY_STEPS, NOVELTY_EPOCHS) if self.novelty else (STEPS, MAX_EPOCHS)
+        self.run_ = self._planned_run(seed, n_rows, batch_size, steps, max_epochs)
 
         network = MultiNoiseAutoencoder(
             schema.width,
@@ -252,7 +252,7 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
             levels=WIDE_LEVELS if is_wide else LEVELS,
             skip=not is_wide and output == "linear",
             category_sizes=schema.category_sizes,
-            gaps=statistics.has_gaps,
+            gaps=statistics.has_missing,
             output=output,
             noise=self._scaled_noise(schema, scaler),
             **self._network_options(n_rows),

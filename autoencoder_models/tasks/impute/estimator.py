@@ -12,7 +12,7 @@ from ...schema.base import Data, Schema
 from ...schema.scaling import scaler_for
 from ...schema.statistics import Statistics
 from ...support.rows import Rows, sample
-from ...training.columns import Cells
+from ...training.columns import ColumnLayout
 from ...training.run import OnEpoch
 from ..reduce.defaults import Settings
 from ..reduce.linear import one_hot
@@ -21,16 +21,16 @@ from .network import ImputingAutoencoder
 
 MEMBERS, BLOCKS, LAYERS = 4, 1, (64, 256)
 UNITS_PER_COLUMN = 2
-PIECES, MOST_PIECES = 8, 1000  # of a column's range, and of all columns' together
+PIECES, MAX_PIECES = 8, 1000  # of a column's range, and of all columns' together
 BASE_RATE = 0.01
-STEPS, MOST_EPOCHS = 3000, 400
-BATCH_SIZES, BATCHES_AN_EPOCH = (128, 512), 500
-VALIDATION_SHARE, MOST_VALIDATION_ROWS = 0.15, 2000
+STEPS, MAX_EPOCHS = 3000, 400
+BATCH_SIZES, BATCHES_PER_EPOCH = (128, 512), 500
+VALIDATION_SHARE, MAX_VALIDATION_ROWS = 0.15, 2000
 HELD_OUT_FOR = 0.6  # of the epochs. In the rest it trains on the validation rows too
 FOLDS = 5  # a fifth of the validation rows' cells is hidden at a time
-DOUBT = 10.0  # a column's trust is drawn to that of all columns as if by so many rows
+PRIOR_ROWS = 10.0  # a column's trust is drawn to that of all columns as if by so many rows
 LATER_OVERFIT = 1.25  # the rest of the training learns more rows by heart
-LEAST_CHANCE = 1e-4
+MIN_CHANCE = 1e-4
 
 
 class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEstimator):
@@ -108,10 +108,10 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
     def _plan(self, schema: Schema, rows: Rows, statistics: Statistics, seed: int, validates: bool) -> None:
         scaler = scaler_for("standard", statistics, schema.n_numbers)
         scaled = scaler.transform(statistics.sample)
-        n_validation = min(int(VALIDATION_SHARE * len(rows)), MOST_VALIDATION_ROWS)
+        n_validation = min(int(VALIDATION_SHARE * len(rows)), MAX_VALIDATION_ROWS)
         n_rows = len(rows) - n_validation
-        batch_size = int(np.clip(n_rows // BATCHES_AN_EPOCH, *BATCH_SIZES))
-        self.run_ = self._planned_run(seed, n_rows, batch_size, STEPS, MOST_EPOCHS)
+        batch_size = int(np.clip(n_rows // BATCHES_PER_EPOCH, *BATCH_SIZES))
+        self.run_ = self._planned_run(seed, n_rows, batch_size, STEPS, MAX_EPOCHS)
         self.run_.n_validation = n_validation
 
         layer = int(np.clip(UNITS_PER_COLUMN * schema.width, *LAYERS))
@@ -128,7 +128,7 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
 
     @property
     def _owners(self) -> np.ndarray:
-        return Cells(self.schema_.width, self.schema_.category_sizes).owners
+        return ColumnLayout(self.schema_.width, self.schema_.category_sizes).owners
 
     def _plain_answer(self, rows: Rows) -> np.ndarray:
         """As a wide row: each column's mean, or its labels' shares."""
@@ -137,7 +137,7 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
 
     def _as_logits(self, wide: np.ndarray) -> np.ndarray:
         is_number = np.arange(len(wide)) < self.schema_.n_numbers
-        return np.where(is_number, wide, np.log(wide.clip(LEAST_CHANCE)))
+        return np.where(is_number, wide, np.log(wide.clip(MIN_CHANCE)))
 
     def _train(self, rows: Rows, on_epoch: OnEpoch) -> None:
         run, network = self.run_, self.model_
@@ -165,7 +165,7 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
         agreement = np.bincount(owners, np.sum(move * needed, axis=0))
         size = np.bincount(owners, np.sum(move * move, axis=0))
         overall = agreement.sum() / (size.sum() or 1)
-        distrust = 1 - (agreement + DOUBT * overall) / (size + DOUBT)
+        distrust = 1 - (agreement + PRIOR_ROWS * overall) / (size + PRIOR_ROWS)
         trust = (1 - LATER_OVERFIT * distrust).clip(0, 1)
         self.run_.trust = trust.tolist()
         answers = [plain + trust[owners] * (answer - plain), np.broadcast_to(plain, truth.shape)]
@@ -202,7 +202,7 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
 
 def piece_edges(numbers: np.ndarray) -> list[list[float]]:
     """For each column, quantiles that cut its range into pieces. A very wide table gets none."""
-    n_pieces = min(PIECES, MOST_PIECES // max(numbers.shape[1], 1))
+    n_pieces = min(PIECES, MAX_PIECES // max(numbers.shape[1], 1))
     columns = [column[~np.isnan(column)] for column in numbers.T]
     shares = np.linspace(0, 1, n_pieces + 1)
     return [

@@ -9,14 +9,14 @@ import tensorflow.compat.v1 as tf
 from ...support import checks
 from ...training import batches
 from ...training.activations import silu
-from ...training.columns import CellModel, Cells, Rebuilt
+from ...training.columns import CellModel, ColumnLayout, Rebuilt
 from ...training.graph import Equations, Weights
 from ...training.layers import Scheduled, variables
 from ...training.muon import MuonOptimizer
 from ...training.noise import LEVEL, Noise
 
 HIDDEN_SHARES = (0.05, 0.4)  # each training row hides a share of its cells from this range
-LEAST_VARIANCE = 0.01  # of a column's errors, when weighing it
+MIN_VARIANCE = 0.01  # of a column's errors, when weighing it
 CATEGORY_WEIGHT = 0.5
 
 
@@ -49,7 +49,7 @@ class ImputingAutoencoder(CellModel, Scheduled):
         precision: str = "float32",
     ) -> None:
         super().__init__(n_input, n_hidden, seed, precision)
-        self.cells = Cells(n_input, category_sizes)
+        self.cells = ColumnLayout(n_input, category_sizes)
         self.edges = [list(own) for own in edges]
         self.n_blocks = checks.whole("n_blocks", n_blocks)
         self.n_members = checks.whole("n_members", n_members)
@@ -134,7 +134,7 @@ class ImputingAutoencoder(CellModel, Scheduled):
         squares = 2 * numbers
         # Over a column's usual error, a tenth less counts the same in an easy column as in a hard one.
         n_hidden = tf.reduce_sum(self.cells.split(is_hidden)[0], axis=0)
-        variance = (tf.reduce_sum(squares, axis=0) + 1) / (n_hidden + 1) + LEAST_VARIANCE
+        variance = (tf.reduce_sum(squares, axis=0) + 1) / (n_hidden + 1) + MIN_VARIANCE
         # Like the square for small errors, but like twice the distance for large ones.
         robust = 2 * (tf.sqrt(squares + 1) - 1)
         weighed = tf.reduce_sum(robust, axis=0) * tf.stop_gradient(tf.rsqrt(variance))

@@ -9,13 +9,13 @@ from ...schema.scaling import BOUNDED, CENTRED, SCALINGS
 from ...schema.statistics import Statistics
 from ...support import checks
 
-LEAST_EPOCHS = 3
+MIN_EPOCHS = 3
 WARMUP_SHARE = 0.05
-LEAST_BATCH, BATCHES_AN_EPOCH = 16, 16
+MIN_BATCH, BATCHES_PER_EPOCH = 16, 16
 REDUCER_CODES = (2, 32)
 DENOISER_CODE = 128
 FIRST_LAYERS = (64, 512)
-MOST_EPOCHS, MOST_WIDE_EPOCHS, WIDE_ROW = 200, 40, 256  # wide layers soon learn rows by heart
+MAX_EPOCHS, MAX_WIDE_EPOCHS, WIDE_ROW = 200, 40, 256  # wide layers soon learn rows by heart
 AUTO_NOISE = 0.3  # of the pixels' range, or of each column's deviation
 PLAIN_BACKGROUND = 0.2  # the share of pixels at an end of the range
 STRONG_NOISE = 0.15  # of the pixels' range
@@ -100,17 +100,17 @@ def hidden_sizes(n_columns: int, n_codes: int) -> list[int]:
 
 def batch_size(recipe: Recipe, n_rows: int) -> int:
     """Small tables need small batches, to get enough steps."""
-    return int(np.clip(n_rows // BATCHES_AN_EPOCH, LEAST_BATCH, recipe.full_batch))
+    return int(np.clip(n_rows // BATCHES_PER_EPOCH, MIN_BATCH, recipe.full_batch))
 
 
-def most_epochs(n_columns: int, denoises: bool) -> int:
+def max_epochs(n_columns: int, denoises: bool) -> int:
     """Noise keeps a network from learning rows by heart."""
-    return MOST_WIDE_EPOCHS if n_columns >= WIDE_ROW and not denoises else MOST_EPOCHS
+    return MAX_WIDE_EPOCHS if n_columns >= WIDE_ROW and not denoises else MAX_EPOCHS
 
 
-def epochs(steps: int, steps_an_epoch: int, most: int) -> int:
+def epochs(steps: int, steps_per_epoch: int, most: int) -> int:
     """Enough for about so many steps."""
-    return int(np.clip(math.ceil(steps / steps_an_epoch), LEAST_EPOCHS, most))
+    return int(np.clip(math.ceil(steps / steps_per_epoch), MIN_EPOCHS, most))
 
 
 def learning_rate(recipe: Recipe, batch_size: int, n_columns: int) -> float:

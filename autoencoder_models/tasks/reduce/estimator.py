@@ -30,12 +30,12 @@ from .defaults import Recipe, Settings
 from .network import MixedAutoencoder
 from .validation import Validation
 
-MOST_VALIDATION_ROWS = 2000
-LEAST_THRESHOLD_ROWS = 50
+MAX_VALIDATION_ROWS = 2000
+MIN_THRESHOLD_ROWS = 50
 FOLDS = 10
 SCORED_VALUES = 2**22
 SLOPE = 4  # undoes that of a sigmoid at its middle, and roughly that of a softmax
-LEAST_CHANCE = 0.002
+MIN_CHANCE = 0.002
 
 
 class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, AutoencoderEstimator):
@@ -215,13 +215,13 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         bounded = like_pixels and not self.noisy and defaults.suits_a_sigmoid(statistics, np.max(noise))
         scaling, output = self._scaling_and_output(schema, statistics, bounded)
         scaler = scaler_for(scaling, statistics, schema.n_numbers, least=np.asarray(noise))
-        recipe, width = defaults.RECIPES[output, denoises], schema.wide_width
+        recipe, width = defaults.RECIPES[output, denoises], schema.one_hot_width
 
         stops_early = self.epochs is None if self.early_stopping is None else bool(self.early_stopping)
         n_validation = self._validation_rows(len(rows), stops_early, always=denoises or validates)
         n_rows = len(rows) - n_validation
-        batch_size, most_epochs = defaults.batch_size(recipe, n_rows), defaults.most_epochs(width, denoises)
-        self.run_ = self._planned_run(seed, n_rows, batch_size, recipe.steps, most_epochs)
+        batch_size, max_epochs = defaults.batch_size(recipe, n_rows), defaults.max_epochs(width, denoises)
+        self.run_ = self._planned_run(seed, n_rows, batch_size, recipe.steps, max_epochs)
         self.run_.n_validation = n_validation
         self.run_.early_stopping = stops_early and n_validation > 0
 
@@ -235,7 +235,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             learning_rate=self._learning_rate(defaults.learning_rate(recipe, self.batch_size_, width)),
             dtype="float32" if rows.dtype == np.float32 else "float64",
         )
-        network = self._network(schema, scaler, statistics.has_gaps, recipe, n_rows)
+        network = self._network(schema, scaler, statistics.has_missing, recipe, n_rows)
         trust = [0.0] * schema.width if denoises else None
         self.fitted_ = FittedNetwork(network, schema, Calibration(trust=trust, limits_inputs=denoises))
         self._start_the_layers(recipe)
@@ -243,7 +243,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
 
     def _validation_rows(self, n_rows: int, stops_early: bool, always: bool) -> int:
         share = checks.positive("validation_fraction", self.validation_fraction, most=0.5)
-        count = min(int(share * n_rows), MOST_VALIDATION_ROWS)
+        count = min(int(share * n_rows), MAX_VALIDATION_ROWS)
         if always:
             return min(max(count, 1), n_rows // 2)
         return count if stops_early else 0
@@ -253,7 +253,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         if isinstance(given, Real) and not isinstance(given, Integral) and 0 < float(given) < 1:
             wide = linear.one_hot(scaler.transform(statistics.sample), schema.category_sizes)
             return linear.pca_size(wide, float(given))
-        n_columns = schema.wide_width if denoises else schema.width
+        n_columns = schema.one_hot_width if denoises else schema.width
         return self._n_components(defaults.code_size(n_columns, denoises))
 
     def _network(
@@ -294,7 +294,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         """Put the linear map in the shortcut, and silence the layers at the code and at the output."""
         start = self.linear_map(rows)
         is_number = np.arange(len(start.mean)) < self.schema_.n_numbers
-        chance = start.mean.clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
+        chance = start.mean.clip(MIN_CHANCE, 1 - MIN_CHANCE)
         bias = np.where(is_number, logit(chance) if self.model_.bounded else start.mean, np.log(chance))
         slope = np.where(is_number & (not self.model_.bounded), 1, SLOPE)
         depth = len(self.hidden_sizes_) + 1
@@ -352,7 +352,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     def _unseen_errors(self, rows: Rows, validation: Validation) -> np.ndarray:
         """Errors like those of new rows. If few were held out, PCA's by cross-validation stand in."""
         errors = self.fitted_.compute("error", self.run_.split(rows)[1])
-        if len(errors) >= LEAST_THRESHOLD_ROWS:
+        if len(errors) >= MIN_THRESHOLD_ROWS:
             return errors
         wide = self._wide_sample(rows)
         folds = np.arange(len(wide)) % FOLDS

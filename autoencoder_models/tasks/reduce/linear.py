@@ -7,7 +7,7 @@ import numpy as np
 
 EXACT_COLUMNS = 1024  # up to here, the whole covariance is quicker than a random sketch
 FILTER_REACH, FILTER_PIXELS = 3, 50_000  # of a picture's filter, and the pixels that it is fitted to
-FAINTEST_NOISE = 1e-4  # in scaled units. It keeps the arithmetic sound where a column has none
+MIN_NOISE = 1e-4  # in scaled units. It keeps the arithmetic sound where a column has none
 
 
 @dataclass
@@ -67,17 +67,17 @@ def pca_size(rows: np.ndarray, share: float) -> int:
 
 def wiener(rows: np.ndarray, noise: np.ndarray, count: int, noisy: bool = False) -> LinearMap:
     """The linear map through `count` numbers that best removes this noise. `noisy` rows have it already."""
-    noise = np.maximum(noise, FAINTEST_NOISE)
+    noise = np.maximum(noise, MIN_NOISE)
     # In units of the noise, it keeps signal / (signal + 1) of what lies along each axis.
     mean, axes, variances = principal_axes(rows / noise, count)
     signal = np.maximum(variances - 1, 0) if noisy else variances
     gain = (signal / (signal + 1))[:, np.newaxis]
     # Codes keep the size that they have in the rows' own units.
-    size = np.linalg.norm(axes * noise, axis=1, keepdims=True).clip(FAINTEST_NOISE)
+    size = np.linalg.norm(axes * noise, axis=1, keepdims=True).clip(MIN_NOISE)
     return LinearMap(mean * noise, (axes / noise * size).T, gain * axes * noise / size)
 
 
-def best_picture_filter(noisy: np.ndarray, clean: np.ndarray) -> np.ndarray:
+def best_image_filter(noisy: np.ndarray, clean: np.ndarray) -> np.ndarray:
     """The noisy picture, through the small convolution that brings it nearest to the clean one."""
     around = np.pad(noisy, [(FILTER_REACH,) * 2, (FILTER_REACH,) * 2, (0, 0)], "symmetric")
     windows = np.lib.stride_tricks.sliding_window_view(around, (2 * FILTER_REACH + 1,) * 2, axis=(0, 1))

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from ...training.columns import CellModel, Cells, Rebuilt, refilled
+from ...training.columns import CellModel, ColumnLayout, Rebuilt, refilled
 from ...training.graph import Equations, Weights
-from ...training.noise import Noise, recorrupted
+from ...training.noise import Noise, recorrupt
 from ...training.stacked import StackedAutoencoder
 
 
@@ -31,7 +31,7 @@ class MixedAutoencoder(CellModel, StackedAutoencoder):
         noisy: bool = False,
         **options: Any,
     ) -> None:
-        self.cells = Cells(n_input, category_sizes)
+        self.cells = ColumnLayout(n_input, category_sizes)
         self.gaps = bool(gaps)
         self.noisy = bool(noisy)
         super().__init__(n_input, layer_sizes, **options)
@@ -71,7 +71,7 @@ class MixedAutoencoder(CellModel, StackedAutoencoder):
         given = target = cells.wide(x, self.gaps)
         if noise and np.any(self.training_scale):
             drawn = cells.spread(self.scale * noise.per_row(x))
-            given, target = recorrupted(given, drawn) if self.noisy else (given + drawn, target)
+            given, target = recorrupt(given, drawn) if self.noisy else (given + drawn, target)
         if self.gaps:  # a first pass fills them
             guess = tf.stop_gradient(cells.activated(self._through(given, weights)[1]))
             given = guess + cells.spread(cells.known(x)) * (given - guess)

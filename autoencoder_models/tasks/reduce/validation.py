@@ -6,16 +6,16 @@ from collections.abc import Callable
 import numpy as np
 
 from ...runtime.tensorflow_backend import FittedNetwork
-from ...schema.fixed_images import PictureSchema
+from ...schema.fixed_images import FixedImageSchema
 from ...support.rows import Rows
 from ...training.dense import Model
-from ...training.noise import RECORRUPTION, recorrupted
-from .linear import FAINTEST_NOISE, one_hot
+from ...training.noise import RECORRUPTION, recorrupt
+from .linear import MIN_NOISE, one_hot
 from .network import MixedAutoencoder
 
 NOISY_ROWS = 500  # few rows each get several draws of noise, to make about so many
 NOISY_VALUES = 2**20
-ENOUGH_PICTURES = 100  # to trust each pixel by itself
+MIN_IMAGES = 100  # to trust each pixel by itself
 
 
 class Validation:
@@ -39,7 +39,7 @@ class Validation:
         # Each draw comes with its opposite, which cancels much of its luck.
         drawn = np.concatenate([drawn, -drawn]).reshape(-1, rows.shape[1])
         repeated = np.tile(rows, (2 * n_pairs, 1))
-        given, target = recorrupted(repeated, drawn) if self.noisy else (repeated + drawn, repeated)
+        given, target = recorrupt(repeated, drawn) if self.noisy else (repeated + drawn, repeated)
         if self.network.bounded:
             given[:, : self.schema.n_numbers] = given[:, : self.schema.n_numbers].clip(0, 1)
         return given, target
@@ -63,7 +63,7 @@ class Validation:
         needed = np.nan_to_num(self.target[:, numbers] - self.given[:, numbers])
         agreement = np.sum(move * needed, axis=0, dtype=np.float64)
         size = np.sum(move * move, axis=0, dtype=np.float64)
-        if isinstance(self.schema, PictureSchema) and self.n_rows < ENOUGH_PICTURES:
+        if isinstance(self.schema, FixedImageSchema) and self.n_rows < MIN_IMAGES:
             agreement, size = agreement.sum(), size.sum()
         # What is not agreement is the answer's own error, which unseen rows may have more of than these few.
         caution = 1 + 2 / math.sqrt(self.n_rows)
@@ -85,9 +85,7 @@ class Validation:
         if not self.denoises:
             return np.nansum(np.square(result - self.target, dtype=np.float64), axis=1)
         numbers = slice(0, self.schema.n_numbers)
-        missed = (result[:, numbers] - self.target[:, numbers]) / np.maximum(
-            self.noise[numbers], FAINTEST_NOISE
-        )
+        missed = (result[:, numbers] - self.target[:, numbers]) / np.maximum(self.noise[numbers], MIN_NOISE)
         return np.nansum(np.square(missed), axis=1, dtype=np.float64).reshape(-1, self.n_rows).mean(axis=0)
 
     def share_of_noise(self, result: np.ndarray) -> float:
