@@ -2,14 +2,18 @@
 
 import math
 
+import numpy as np
 import tensorflow.compat.v1 as tf
 
 from .support import checks
-from .training import activations
-from .training.activations import Transfer
-from .training.dense import Model
-from .training.graph import Equations, Weights
+from .support.rows import RowsLike
+from .training.activations import Transfer, check_activation
+from .training.batches import Batches
+from .training.dense import DenseNetwork
+from .training.network import Equations, Weights
 from .training.noise import Noise
+from .training.optimizers import check_optimizer
+from .training.session import Feed
 
 
 def xavier_init(fan_in: int, fan_out: int, key: tf.Tensor) -> tf.Tensor:
@@ -19,7 +23,7 @@ def xavier_init(fan_in: int, fan_out: int, key: tf.Tensor) -> tf.Tensor:
     return tf.random.stateless_uniform([fan_in, fan_out], key, -limit, limit)
 
 
-class AdditiveGaussianNoiseAutoencoder(Model):
+class AdditiveGaussianNoiseAutoencoder(DenseNetwork):
     """One hidden layer, trained on random blocks of rows.
 
     n_input, n_hidden: the numbers in a row, and in a code.
@@ -27,10 +31,13 @@ class AdditiveGaussianNoiseAutoencoder(Model):
     optimizer: a `tf.compat.v1.train` optimizer; by default Adam, at a rate of 0.001.
     scale: the deviation of the noise, which is added in training only.
     seed: repeats a run.
-    precision: of training's matrix products, "float32" or "bfloat16".
+    precision: of the matrix products in `fit`, "float32" or "bfloat16".
 
-    `partial_fit`, `calc_total_cost` and the post's other methods come from `Model`.
+    The post's methods are below. `DenseNetwork` adds `save`, and `fit`: the post's loop made faster, by
+    stating `equations` again inside a `tf.while_loop`.
     """
+
+    # The graph
 
     def __init__(
         self,
@@ -44,16 +51,16 @@ class AdditiveGaussianNoiseAutoencoder(Model):
         precision: str = "float32",
     ) -> None:
         super().__init__(n_input, n_hidden, seed, precision)
-        self.transfer = activations.checked(transfer_function)
+        self.transfer = check_activation(transfer_function)
         self.training_scale = checks.positive("scale", scale, or_zero=True)
 
         with self.building():
             self.scale = tf.placeholder_with_default(0.0, [], name="scale")
             self.weights = self.initialize_weights()
             self.x = tf.placeholder(tf.float32, [None, self.n_input], name="x")
-            noise = self.fresh_noise()
+            noise = self.session_noise()
             self.hidden, self.reconstruction, self.cost = self.equations(self.x, self.weights, noise)
-            self.update_rule = self.adopted(optimizer or tf.train.AdamOptimizer(learning_rate=0.001))
+            self.update_rule = check_optimizer(optimizer or tf.train.AdamOptimizer(learning_rate=0.001))
             self.optimizer = self.update_rule.minimize(self.cost, self.step)
 
     def initialize_weights(self) -> dict[str, tf.Variable]:
@@ -70,7 +77,7 @@ class AdditiveGaussianNoiseAutoencoder(Model):
         return x + self.scale * tf.random.stateless_normal([self.n_input], noise.key)
 
     def equations(self, x: tf.Tensor, weights: Weights, noise: Noise | None) -> Equations:
-        """The post's three equations. They are a method because `fit` states them again, in its loop."""
+        """The post's three equations. `noise` is the source of random numbers, or None to draw none."""
         noisy = self.corrupt(x, noise) if noise else x
         # hidden = transfer((x + scale · noise) · w1 + b1)
         hidden = self.transfer(tf.nn.bias_add(tf.matmul(noisy, weights["w1"]), weights["b1"]))
@@ -80,9 +87,47 @@ class AdditiveGaussianNoiseAutoencoder(Model):
         cost = tf.nn.l2_loss(reconstruction - x)
         return hidden, reconstruction, cost
 
-    def epoch_cost(self, total: float, n_rows: int, batch_size: int) -> float:
+    # The post's methods. `for_rows` and its kin check the input, and hand it over a chunk at a time.
+
+    def partial_fit(self, X: RowsLike) -> float:
+        """Take one step on the rows of X, and return their cost."""
+        feed = {self.x: self.check_batch(X), self.training: True, **self.noise_levels()}
+        cost, _ = self.sess.run((self.cost, self.optimizer), feed)
+        return self.check_cost(cost)
+
+    def noise_levels(self) -> Feed:
+        """Only training feeds `scale`. Everywhere else it is 0, so the same rows give the same result."""
+        return {self.scale: self.training_scale}
+
+    def calc_total_cost(self, X: RowsLike) -> float:
+        """The cost of X, summed over its rows. It trains nothing."""
+        return self.sum_over_rows(lambda rows: self.sess.run(self.cost, {self.x: rows}), X)
+
+    def transform(self, X: RowsLike) -> np.ndarray:
+        """Rows to codes."""
+        return self.for_rows(lambda rows: self.sess.run(self.hidden, {self.x: rows}), X)
+
+    def generate(self, hidden: RowsLike | None = None) -> np.ndarray:
+        """Codes to rows. By default, one code drawn from N(0, 1)."""
+        return self.for_codes(lambda codes: self.sess.run(self.reconstruction, {self.hidden: codes}), hidden)
+
+    def reconstruct(self, X: RowsLike) -> np.ndarray:
+        """Rows to codes and back."""
+        return self.for_rows(lambda rows: self.sess.run(self.reconstruction, {self.x: rows}), X)
+
+    def getWeights(self) -> np.ndarray:
+        """The first layer's matrix."""
+        return self.sess.run(self.weights["w1"])
+
+    def getBiases(self) -> np.ndarray:
+        """The first layer's biases."""
+        return self.sess.run(self.weights["b1"])
+
+    # For `fit` and `save`
+
+    def epoch_cost(self, total: float, batches: Batches) -> float:
         """The figure that the post prints."""
-        return total / n_rows * batch_size
+        return total / batches.n_samples * batches.batch_size
 
     def arguments(self) -> dict[str, object]:
         """What a model file needs to make this model again."""

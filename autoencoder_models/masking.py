@@ -14,6 +14,8 @@ from .training.session import Feed
 class MaskingNoiseAutoencoder(Autoencoder):
     """Despite its name, `dropout_probability` is the share of inputs *kept*, as in the original."""
 
+    has_noise = True
+
     def __init__(
         self,
         n_input: int,

@@ -8,13 +8,15 @@ import tensorflow.compat.v1 as tf
 
 from .agn import xavier_init
 from .support import checks
-from .training.dense import Model
-from .training.graph import Equations, Weights
+from .training.dense import DenseNetwork
 from .training.layers import dense, output_and_cost, variables
+from .training.network import Equations, Weights
 from .training.noise import Noise
+from .training.optimizers import check_optimizer
+from .training.session import Feed
 
 
-class VariationalAutoencoder(Model):
+class VariationalAutoencoder(DenseNetwork):
     """For inputs scaled to [0, 1]. Training samples the code; everything else uses its mean.
 
     By default its maps are affine, as in the first post's sibling. With `hidden_sizes`, layers of ReLU that
@@ -43,16 +45,17 @@ class VariationalAutoencoder(Model):
             self.scale = tf.placeholder_with_default(0.0, [], name="scale")
             self.weights = self.initialize_weights()
             self.x = tf.placeholder(tf.float32, [None, self.n_input], name="x")
-            noise = self.fresh_noise()
+            noise = self.session_noise()
             self.hidden, self.reconstruction, self.cost = self.equations(self.x, self.weights, noise)
-            self.update_rule = self.adopted(optimizer or tf.train.AdamOptimizer(learning_rate=0.001))
+            self.update_rule = check_optimizer(optimizer or tf.train.AdamOptimizer(learning_rate=0.001))
             self.optimizer = self.update_rule.minimize(self.cost, self.step)
 
     def initialize_weights(self) -> dict[str, tf.Variable]:
         """Xavier matrices and zero biases. The last matrix starts at zero too."""
         inward = [self.n_input, *self.hidden_sizes, self.n_hidden]
+        outward = [*reversed(self.hidden_sizes), self.n_input]
         starts: dict[str, tf.Tensor] = {}
-        for layer, (fan_in, fan_out) in enumerate(pairwise(inward + inward[-2::-1]), start=1):
+        for layer, (fan_in, fan_out) in enumerate(pairwise(inward + outward), start=1):
             is_last = layer == 2 * self.depth
             matrix = tf.zeros([fan_in, fan_out]) if is_last else xavier_init(fan_in, fan_out, self.next_key())
             starts |= {f"w{layer}": matrix, f"b{layer}": tf.zeros([fan_out])}
@@ -79,6 +82,10 @@ class VariationalAutoencoder(Model):
         # KL(N(μ, σ²) ‖ N(0, 1)) = 0.5 · Σ (μ² + σ² − log σ² − 1)
         divergence = 0.5 * tf.reduce_sum(tf.square(mean) + tf.square(deviation) - log_variance - 1)
         return hidden, reconstruction, cost + divergence
+
+    def noise_levels(self) -> Feed:
+        """Only training feeds `scale`, which turns the sampling on."""
+        return {self.scale: self.training_scale}
 
     def sample(self, n: int) -> np.ndarray:
         """`n` new rows, decoded from codes that are drawn from N(0, 1)."""

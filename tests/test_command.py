@@ -19,7 +19,7 @@ from sklearn.datasets import load_wine
 
 from autoencoder_models import load_model
 from autoencoder_models.cli import training
-from autoencoder_models.training.dense import Model
+from autoencoder_models.training.network import Network
 
 FEATURES = ["=height", "weight", "$x_$"]
 
@@ -221,7 +221,7 @@ def epochs_in(path):
 @pytest.fixture
 def fail_after(monkeypatch):
     """Make the next run raise this error after so many epochs."""
-    real = Model.epoch_cost
+    real = Network.epoch_cost
 
     def arm(epochs, error):
         calls = iter(range(10**6))
@@ -231,7 +231,7 @@ def fail_after(monkeypatch):
                 raise error
             return real(*arguments)
 
-        monkeypatch.setattr(Model, "epoch_cost", epoch_cost)
+        monkeypatch.setattr(Network, "epoch_cost", epoch_cost)
 
     return arm
 

@@ -10,7 +10,7 @@ from autoencoder_models.tasks.detect import network as multinoise
 from autoencoder_models.tasks.impute.network import ImputingAutoencoder
 from autoencoder_models.tasks.reduce import linear
 from autoencoder_models.tasks.reduce.network import MixedAutoencoder
-from autoencoder_models.training import batches, hardware, muon, precision
+from autoencoder_models.training import batches, columns, hardware, muon, precision
 
 ORACLES = {
     "agn": oracle.agn,
@@ -71,10 +71,11 @@ def test_fit_is_partial_fit_on_the_same_batches(kind, rows, shards):
     whole, stepped = zoo.QUIET[kind](seed=3), zoo.QUIET[kind](seed=3)
     figures = whole.fit(rows, 3, 10)
     for epoch, figure in enumerate(figures):
-        order = stepped.epoch_batches(rows.shape, 10, np.random.default_rng([3, 6 * epoch]))
+        order = stepped.batch_order(rows.shape, 10, np.random.default_rng([3, 6 * epoch]))
         total = sum(stepped.partial_fit(rows[batch]) for batch in order)
         assert_allclose(figure, total / 64 * 10 if kind in ("agn", "plain") else total / 6, rtol=1e-6)
-    assert zoo.same_weights(zoo.weights(whole), zoo.weights(stepped))
+    for name, value in zoo.weights(whole).items():
+        assert_allclose(value, zoo.weights(stepped)[name], atol=1e-6)
 
 
 def test_start_weights():
@@ -184,7 +185,7 @@ def cells():
 
 
 def test_gaps_cost_nothing_and_categories_have_a_softmax(cells):
-    model = MixedAutoencoder(3, [8, 2], [3], gaps=True, shortcut=True)
+    model = MixedAutoencoder(3, [8, 2], [3], has_missing=True, shortcut=True)
     code, out, cost = oracle.mixed(zoo.randomise(model), cells)
     assert_allclose(model.transform(cells), code, atol=1e-5)
     assert_allclose(model.reconstruct(cells), out, atol=1e-5)
@@ -193,12 +194,12 @@ def test_gaps_cost_nothing_and_categories_have_a_softmax(cells):
 
 def test_the_detectors_errors(cells):
     model = multinoise.MultiNoiseAutoencoder(
-        3, [8, 2], [0.3, 1, 2], skip=True, category_sizes=[3], gaps=True, noise=0.5
+        3, [8, 2], [0.3, 1, 2], skip=True, category_sizes=[3], has_missing=True, noise=0.5
     )
     expected = oracle.multinoise_errors(zoo.randomise(model), cells, 0.5, model.levels)
     with model.graph.as_default():
-        known = model.cells.known(model.x)
-        errors = model.errors(model.cells.wide(model.x), known, model.weights) * known
+        known = columns.known(model.x)
+        errors = model.errors(model.layout.one_hot(model.x), known, model.weights) * known
     assert_allclose(model.sess.run(errors, {model.x: cells}), expected, rtol=1e-4, atol=1e-5)
 
 

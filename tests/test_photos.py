@@ -14,7 +14,7 @@ from autoencoder_models import ConvolutionalAutoencoder, PictureDenoiser, load_m
 from autoencoder_models.runtime import tiles as fitted_photos
 from autoencoder_models.tasks.denoise import estimator as photos
 from autoencoder_models.tasks.denoise import noise_level
-from autoencoder_models.training.crops import PictureModel
+from autoencoder_models.training.trainer import Trainer
 
 TINY = {"hidden_sizes": (8, 8), "batch_size": 2, "random_state": 0}
 
@@ -187,14 +187,14 @@ def test_a_folder_is_cleaned_in_one_step_and_each_picture_keeps_its_kind(run, fo
 
 
 def test_an_interrupted_fit_resumes_and_its_model_has_one_verb(run, folder, monkeypatch):
-    real, calls = PictureModel.train_on, iter(range(99))
+    real, calls = Trainer.train_on, iter(range(99))
 
     def train_on(network, batches):
         if next(calls) == 1:
             raise KeyboardInterrupt
         return real(network, batches[:3])
 
-    monkeypatch.setattr(PictureModel, "train_on", train_on)
+    monkeypatch.setattr(Trainer, "train_on", train_on)
     assert "saved m.npz" in run("fit in -o m.npz --task denoise --noise 0.1 --epochs 3", fails=True)
     out = run("fit in -o m.npz --resume --task denoise")
     assert "Trained 2 epochs" in out and "best linear filter" in out and Path("m_before_after.png").exists()

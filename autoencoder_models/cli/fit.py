@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..io import inputs, model_file, outputs
-from ..io.contents import Json
 from ..support.files import check_writable
+from ..support.records import Json
 from ..tasks.loading import load_model
 from . import images as photos
 from . import opening, reading, training
@@ -147,6 +147,7 @@ def _resume_network(options: Namespace, path: Path, files: Files) -> None:
     from ..runtime.thresholds import threshold_for
     from ..support.rows import sample
     from ..training.run import TrainingRun
+    from ..training.trainer import Trainer
     from .report import report_costs
 
     if not isinstance(model, FittedNetwork):
@@ -158,7 +159,7 @@ def _resume_network(options: Namespace, path: Path, files: Files) -> None:
 
     def train(on_epoch: Callable[[], None]) -> None:
         with inputs.errors_about(source.path):
-            run.train(network, model.training_rows(source.rows), on_epoch)
+            Trainer(network).follow(run, model.training_rows(source.rows), on_epoch)
         model.calibration.threshold = threshold_for(model.compute("error", sample(source.rows, 0)), "auto")
 
     training.announce(len(source.rows), 0)

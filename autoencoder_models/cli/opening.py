@@ -59,12 +59,12 @@ def fitted(network: "Network", path: str | Path) -> "FittedNetwork | PhotoNetwor
     from ..runtime.tensorflow_backend import FittedNetwork
     from ..tasks.denoise.network import ConvolutionalAutoencoder
     from ..tasks.denoise.outputs import PhotoNetwork
-    from ..training.dense import Model
+    from ..training.dense import DenseNetwork
 
     with model_file.report_damage(path):
         if isinstance(network, ConvolutionalAutoencoder):
             return PhotoNetwork.described(network)
-        assert isinstance(network, Model)
+        assert isinstance(network, DenseNetwork)
         return FittedNetwork.described(network)
 
 

@@ -16,7 +16,7 @@ from .terminal import say
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..training.dense import Model
+    from ..training.dense import DenseNetwork
 
 IMAGE_DIR = Path("IMAGE_data")
 TILES = 100
@@ -36,7 +36,7 @@ def print_psnr(rebuilt: np.ndarray, original: np.ndarray) -> None:
     say(f"Test PSNR: {-10 * np.log10(mean_squared_error):.2f} dB")
 
 
-def save_model(network: "Model", path: str, shape: tuple[int, ...], unseen: np.ndarray) -> None:
+def save_model(network: "DenseNetwork", path: str, shape: tuple[int, ...], unseen: np.ndarray) -> None:
     """Save the network with what the `autoencoder` command needs: the pictures' shape, and a threshold."""
     from ..runtime.tensorflow_backend import FittedNetwork
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-Json = dict[str, Any]
+from ..support.records import Json
 
 
 @dataclass

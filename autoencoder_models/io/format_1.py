@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .contents import Contents, Json
+from ..support.records import Json
+from .contents import Contents
 
 SCHEMA_KEYS = ["columns", "table_columns", "has_header", "picture_shape", "is_bytes", "size", "as_digit"]
 OUR_KEYS = [*SCHEMA_KEYS, "threshold", "probe_strength", "estimator", "command"]
@@ -10,7 +11,7 @@ SETTINGS = ["n_components", "hidden_sizes", "scaling", "output", "noise", "learn
 FLAGGED_SHARE = 0.1  # of the rows scored, by a model that had no threshold
 
 
-def migrated(old: Contents) -> Contents:
+def migrate(old: Contents) -> Contents:
     """The same model, which gives the results that it gave."""
     metadata, arguments = old.header["metadata"], old.header["arguments"]
     width = len(old.arrays["weights/w1"])

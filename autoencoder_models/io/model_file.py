@@ -10,8 +10,9 @@ from contextlib import contextmanager, suppress
 import numpy as np
 
 from ..support.files import MAX_UNPACKED_BYTES, PathLike, replacing
-from . import format_1
-from .contents import Contents, Json
+from ..support.records import Json
+from . import format_1, format_2
+from .contents import Contents
 
 FORMAT_VERSION = 2
 
@@ -66,7 +67,7 @@ def read(path: PathLike) -> Contents:
             contents = Contents(header, {name: _array(archive, name) for name in names})
             if version < 1:
                 raise ValueError(f"there is no format version {version}")
-            return format_1.migrated(contents) if version == 1 else contents
+            return format_1.migrate(contents) if version == 1 else format_2.migrate(contents)
 
 
 def refuse_newer(path: PathLike, version: int) -> None:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..io import model_file
-from ..io.contents import Json
 from ..schema import deciding
 from ..support import extras
+from ..support.records import Json
 from ..support.rows import cores
 from . import onnx_file
 from .predictor import Calibration, FittedModel

@@ -9,11 +9,11 @@ import tensorflow.compat.v1 as tf
 import tf2onnx
 from onnx import helper
 
-from ..io.contents import Json
 from ..io.model_file import FORMAT_VERSION, to_json
 from ..schema import deciding
 from ..schema.table import TableSchema
 from ..support.files import PathLike, replacing
+from ..support.records import Json
 from ..tasks.denoise.outputs import PhotoNetwork
 from . import onnx_file
 from .frozen import Frozen, frozen

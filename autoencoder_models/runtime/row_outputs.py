@@ -9,11 +9,13 @@ from ..preprocessing import Scaler
 from ..schema.base import Schema
 from ..schema.fixed_images import FixedImageSchema
 from ..tasks.detect.network import MultiNoiseAutoencoder
-from ..training.columns import CellModel, ColumnLayout, Rebuilt, refilled
-from ..training.dense import Model
-from ..training.graph import Weights
+from ..tasks.impute.network import ImputingAutoencoder
+from ..training.columns import ColumnLayout, known
+from ..training.dense import DenseNetwork
+from ..training.network import Weights
 from .predictor import Calibration
 
+Rebuilt = tuple[tf.Tensor, tf.Tensor]
 FAR = 1e12  # scaled values past this could overflow float32 on their way through the layers
 MARGIN = 3.0  # how far out of range a limited input may lie, in scaled units
 LARGEST_MOVE = 4.0  # deviations of the noise, which is next to never larger
@@ -26,7 +28,7 @@ class OutputGraph:
         self,
         rows: tf.Tensor,
         gaps: bool,
-        network: Model,
+        network: DenseNetwork,
         weights: Weights,
         scaler: Scaler,
         schema: Schema,
@@ -39,7 +41,7 @@ class OutputGraph:
         self.schema = schema
         self.calibration = calibration
         self.cells = ColumnLayout(schema.width, schema.category_sizes)
-        self.known = tf.cast(self.cells.known(rows), tf.float32) if gaps else None
+        self.known = known(rows) if gaps else None
 
     # The way in
 
@@ -62,13 +64,24 @@ class OutputGraph:
 
     @cached_property
     def _wide(self) -> tf.Tensor:
-        wide = self.cells.wide(tf.cast(self._limited, tf.float32), may_have_gaps=False)
-        return wide if self.known is None else wide * self.cells.spread(self.known)
+        wide = self.cells.one_hot(tf.cast(self._limited, tf.float32), has_missing=False)
+        return wide if self.known is None else wide * self.cells.expand(self.known)
 
-    def _restore(self, wide: tf.Tensor, known: tf.Tensor | None) -> Rebuilt:
-        if isinstance(self.network, CellModel):
-            return self.network.restore(wide, known, self.weights)
-        return refilled(lambda rows: self.network.equations(rows, self.weights, None)[:2], wide, known)
+    def _restore(self, wide: tf.Tensor, known: tf.Tensor | None, level: float = 1.0) -> Rebuilt:
+        if isinstance(self.network, MultiNoiseAutoencoder):
+            code, out, _ = self.network.denoise(wide, known, tf.constant([[level]]), self.weights)
+            return code, self.cells.softmax(out)
+        if isinstance(self.network, ImputingAutoencoder):
+            return None, self.network.predict(wide, known, self.weights)
+        if known is not None:
+            shown = self.cells.expand(known)
+            n_rounds = 5 * tf.cast(tf.reduce_min(shown) < 1, tf.int32)
+
+            def refill(done: tf.Tensor, rows: tf.Tensor) -> Rebuilt:
+                return done + 1, shown * rows + (1 - shown) * self.network.autoencode(rows, self.weights)[1]
+
+            _, wide = tf.while_loop(lambda done, _: done < n_rounds, refill, (0, wide))
+        return self.network.autoencode(wide, self.weights)
 
     @cached_property
     def _restored(self) -> Rebuilt:
@@ -77,7 +90,7 @@ class OutputGraph:
     # The way out
 
     def _unscaled(self, wide: tf.Tensor) -> tf.Tensor:
-        scaled = tf.cast(self.cells.narrow(wide), self.rows.dtype)
+        scaled = tf.cast(self.cells.from_one_hot(wide), self.rows.dtype)
         return scaled * self._constant(self.scaler.scale) + self._constant(self.scaler.offset)
 
     def _never_negative(self, rows: tf.Tensor) -> tf.Tensor:
@@ -110,7 +123,7 @@ class OutputGraph:
         if self.calibration.trust is None:
             return self.decoded
         scale = self._constant(self.scaler.scale)
-        answer = tf.cast(self.cells.narrow(self._restored[1]), self.rows.dtype)
+        answer = tf.cast(self.cells.from_one_hot(self._restored[1]), self.rows.dtype)
         move = self._constant(np.array(self.calibration.trust)) * (answer - self._limited)
         if self.network.bounded:
             moved = (self._limited + move) * scale + self._constant(self.scaler.offset)
@@ -121,9 +134,9 @@ class OutputGraph:
 
     def _imputed(self, known: tf.Tensor) -> tf.Tensor:
         """A possible value for each cell, from the known ones: in its column's range, whole if that is."""
-        wide = self._wide * self.cells.spread(known)
+        wide = self._wide * self.cells.expand(known)
         if isinstance(self.network, MultiNoiseAutoencoder):
-            values = self._unscaled(self.network.impute(wide, known, self.weights))
+            values = self._unscaled(self._restore(wide, known, max(self.network.levels[0], 0.5))[1])
         else:
             values = self._unscaled(self._restore(wide, known)[1])
         if (ranges := self.schema.ranges) is None:
@@ -148,7 +161,7 @@ class OutputGraph:
             within = tf.cast(self.network.errors(self._wide, self.known, self.weights), tf.float64)
             errors = tf.square(tf.sqrt(tf.maximum(within, 0)) + tf.abs(beyond))
         elif self.cells.sizes:
-            within = self.cells.summed(tf.square(self._restored[1] - self._wide))
+            within = self.cells.sum_by_column(tf.square(self._restored[1] - self._wide))
             errors = tf.cast(within, tf.float64) + tf.square(beyond)
         else:
             errors = tf.square(tf.cast(self._restored[1] - self._wide, tf.float64) - beyond)

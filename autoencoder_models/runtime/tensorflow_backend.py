@@ -18,8 +18,8 @@ from ..support.files import PathLike
 from ..support.rows import LazyRows, Rows, chunks, map_rows
 from ..tasks.detect.network import MultiNoiseAutoencoder
 from ..tasks.impute.network import ImputingAutoencoder
-from ..training.dense import Model
-from ..training.graph import Weights
+from ..training.dense import DenseNetwork
+from ..training.network import Weights
 from .predictor import Calibration, FittedModel
 from .row_outputs import OutputGraph
 
@@ -40,7 +40,7 @@ HELD_VALUES = 2**26  # so many training values, 256 MB, are scaled once and held
 class FittedNetwork(FittedModel):
     """A network with its scaler applied, and the schema of what it was fitted on."""
 
-    def __init__(self, network: Model, schema: Schema, calibration: Calibration | None = None) -> None:
+    def __init__(self, network: DenseNetwork, schema: Schema, calibration: Calibration | None = None) -> None:
         if schema.width != network.n_input:
             raise ValueError(f"its schema has {schema.width} columns, but its network {network.n_input}")
         self.network = network
@@ -71,12 +71,12 @@ class FittedNetwork(FittedModel):
         if "error" in outputs and n_rows % BLOCK_ROWS:  # a row's score must not depend on the other rows
             values = np.pad(values, [(0, -n_rows % BLOCK_ROWS), (0, 0)])
         given = graph.codes if "decoded" in outputs else graph.rows
-        return [result[:n_rows] for result in self.network.runner.run(wanted, {given: values}, len(values))]
+        return [result[:n_rows] for result in self.network.sess.run(wanted, {given: values})]
 
     def _tensors(self, outputs: Sequence[str], gaps: bool) -> tuple[OutputGraph, list[tf.Tensor]]:
         graph = self._graphs.get(gaps)
         if graph is None or not all(output in vars(graph) for output in outputs):
-            with self.network.runner.lock, self.network.graph.as_default():
+            with self.network._lock, self.network.graph.as_default():
                 if gaps not in self._graphs:
                     rows = tf.placeholder(self.dtype, [None, self.schema.width])
                     self._graphs[gaps] = self.output_graph(rows, gaps, self.network.weights)
@@ -120,7 +120,7 @@ class FittedNetwork(FittedModel):
         model_file.write(path, self.contents())
 
     @classmethod
-    def described(cls, network: Model) -> "FittedNetwork":
+    def described(cls, network: DenseNetwork) -> "FittedNetwork":
         """A network from a file. If that had no schema, its columns are plain numbers."""
         calibration = Calibration(**network.description.get("calibration", {}))
         if "schema" in network.description:
@@ -147,11 +147,11 @@ class FittedNetwork(FittedModel):
             raise ValueError(f"it has {schema.width} values in a row, but the model takes {width}")
         self.schema = schema
 
-    def __reduce__(self) -> tuple[type["FittedNetwork"], tuple[Model, Schema, Calibration]]:
+    def __reduce__(self) -> tuple[type["FittedNetwork"], tuple[DenseNetwork, Schema, Calibration]]:
         return type(self), (self.network, self.schema, self.calibration)
 
 
-def _outputs_of(network: Model) -> list[str]:
+def _outputs_of(network: DenseNetwork) -> list[str]:
     if isinstance(network, ImputingAutoencoder):
         return ["filled"]
     if isinstance(network, MultiNoiseAutoencoder):  # much of its answer goes around the code

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from ..io.contents import Json
+from ..support.records import Json
 from ..support.rows import Rows
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from ..io.contents import Json
+from ..support.records import Json
 from ..support.rows import Rows, sample
 from .base import Data, Overrides, Ranges, Schema
 from .column import Column

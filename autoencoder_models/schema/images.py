@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..io.contents import Json
 from ..support.pixels import is_colourful, round_to_type, split_alpha
+from ..support.records import Json
 from .fixed_images import OVERSHOOT, white_of
 
 USUAL_WHITES = {"bytes": 255.0, "16 bits": 65535.0, "wider whole numbers": 255.0, "floats": 1.0}

@@ -13,7 +13,6 @@ from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..io import model_file
-from ..io.contents import Json
 from ..preprocessing import Scaler
 from ..runtime.tensorflow_backend import FittedNetwork
 from ..schema import deciding
@@ -24,8 +23,9 @@ from ..schema.statistics import Statistics
 from ..schema.table import TableSchema, is_named, names_of
 from ..support import checks
 from ..support.files import PathLike
+from ..support.records import Json
 from ..support.rows import LazyRows, Rows
-from ..training.dense import Model
+from ..training.dense import DenseNetwork
 from ..training.run import OnEpoch, TrainingRun
 from .reduce import defaults
 from .reduce.defaults import Settings
@@ -73,7 +73,7 @@ class AutoencoderEstimator(BaseEstimator):
     scaler_ = kept_in[Scaler]("fitted_")
 
     @property
-    def model_(self) -> Model:
+    def model_(self) -> DenseNetwork:
         """The network, which computes in scaled units."""
         return self.fitted_.network
 
@@ -120,7 +120,7 @@ class AutoencoderEstimator(BaseEstimator):
         """Plan to finish the run on these rows; or to train as long again, or exactly `more_epochs` more."""
         schema = self.schema_
         found = Statistics.of(rows, schema.n_numbers, isinstance(schema, FixedImageSchema))
-        if found.has_missing and not getattr(self.model_, "gaps", False):
+        if found.has_missing and not self.model_.has_missing:
             raise ValueError("it has gaps, and the model was not fitted on any: fit a new one")
         schema.ranges = found.ranges.joined(schema.ranges)
         self.fitted_.forget_graphs()
@@ -250,7 +250,7 @@ class AutoencoderEstimator(BaseEstimator):
         model_file.write(path, contents)
 
     @classmethod
-    def from_header(cls: type[Estimator], header: Json, network: Model) -> Estimator:
+    def from_header(cls: type[Estimator], header: Json, network: DenseNetwork) -> Estimator:
         """The estimator that wrote this part of a model file's header."""
         estimator = cls(**header["parameters"])
         estimator.settings_ = Settings(**header["settings"])

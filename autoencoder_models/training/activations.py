@@ -35,7 +35,7 @@ def named(name: str) -> Transfer:
     return SPELLINGS[name][0]
 
 
-def checked(function: Transfer) -> Transfer:
+def check_activation(function: Transfer) -> Transfer:
     """The function to build a graph with, for one that the caller gave."""
     if not callable(function):
         raise TypeError(f"transfer_function must be a function, such as tf.nn.softplus, not {function!r}")

@@ -1,8 +1,9 @@
-"""Three ways to cut an epoch into batches, as row numbers shaped (steps, batch_size); and their feeding."""
+"""Where a trainer gets its batches; and three ways to cut rows into them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol
 
 import numpy as np
 
@@ -13,6 +14,21 @@ WINDOW_VALUES = 2**26  # 256 MB of float32
 BLOCK_ROWS = 32
 CONVERTED_VALUES = 2**16  # rows that need converting are gathered so many values at a time
 ALIGNMENT = 64  # bytes
+
+# From the rows' shape and the batch size to row indices, shaped (steps, batch_size).
+BatchOrder = Callable[[tuple[int, ...], int, np.random.Generator], np.ndarray]
+
+
+class Batches(Protocol):
+    """Training data, an epoch at a time."""
+
+    batch_size: int
+    n_samples: int  # the rows or images that there are
+    n_steps: int  # in an epoch
+    n_terms: int  # the rows or pixels that a batch's cost is the sum over
+
+    def epoch(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Stacks of batches, shaped (steps, batch_size, …)."""
 
 
 def random_blocks(shape: tuple[int, ...], batch_size: int, rng: np.random.Generator) -> np.ndarray:
@@ -44,17 +60,22 @@ def _whole_batches(order: np.ndarray, batch_size: int) -> np.ndarray:
     return order[: len(order) // batch_size * batch_size].reshape(-1, batch_size)
 
 
-class Feeder:
-    """Gathers stacks of batches for the graph. While it trains on one, the next is gathered."""
+class RowBatches:
+    """Rows, in the order that `choose` gives. While the graph trains on one stack, the next is gathered."""
 
-    def __init__(self, X: Rows, batch_size: int) -> None:
-        self.X, self.width = X, X.shape[1]
-        self.feeds = chunks(len(X) // batch_size, batch_size * self.width, FEED_VALUES)
+    def __init__(self, X: Rows, batch_size: int, choose: BatchOrder) -> None:
+        self.X = X
+        self.choose = choose
+        self.n_samples, self.width = X.shape
+        self.batch_size = self.n_terms = batch_size
+        self.n_steps = self.n_samples // batch_size
+        self.feeds = chunks(self.n_steps, batch_size * self.width, FEED_VALUES)
         feed_rows = self.feeds[0].stop * batch_size
         self.buffers = [_aligned_empty(feed_rows, self.width) for _ in self.feeds[:2]]
 
-    def stacks(self, order: np.ndarray) -> Iterator[np.ndarray]:
-        """The batches of one epoch, shaped (steps, batch_size, width). A stack lasts until the next."""
+    def epoch(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Stacks of batches, shaped (steps, batch_size, width). A stack lasts until the next."""
+        order = self.choose(self.X.shape, self.batch_size, rng)
 
         def gather(index: int) -> np.ndarray:
             rows = order[self.feeds[index]].ravel()

@@ -1,24 +1,29 @@
-"""The posts' verbs, which every network of rows shares."""
+"""A network of rows: the checks and chunks around its `sess.run`, and the posts' methods in general form."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 
 from ..support import checks
-from ..support.rows import Rows, RowsLike, as_rows, chunks, finite_float32, map_chunks, map_rows
-from . import batches, hardware
-from .graph import Equations
-from .network import Network, OnEpoch
+from ..support.rows import Rows, RowsLike, as_rows, chunks, finite_float32, has_missing, map_chunks, map_rows
+from . import hardware
+from .batches import RowBatches, random_blocks
+from .network import Network, Weights
+from .trainer import OnEpoch, Trainer
+
+Run = Callable[[np.ndarray], np.ndarray]
 
 
-class Model(Network):
-    """A network that takes rows of `n_input` numbers to codes of `n_hidden`, and back."""
+class DenseNetwork(Network):
+    """Takes rows of `n_input` numbers to codes of `n_hidden`, and back."""
 
-    epoch_batches = staticmethod(batches.random_blocks)
+    batch_order = staticmethod(random_blocks)
     default_epochs = 20
     bounded = False  # whether inputs and outputs lie in [0, 1]
+    takes_missing = False  # whether a row may hold NaN
+    has_missing = False  # whether a training row may
 
     def __init__(self, n_input: int, n_hidden: int, seed: int | None, precision: str) -> None:
         self.n_input = checks.whole("n_input", n_input)
@@ -26,13 +31,11 @@ class Model(Network):
         super().__init__(seed, precision)
         self.code_rng = np.random.default_rng(self.seed)
 
-    # Training
+    # The posts' methods, for any equations. agn.py and tied.py have them as the posts wrote them.
 
     def partial_fit(self, X: RowsLike) -> float:
         """Take one step on the rows of X, and return their cost."""
-        rows = as_rows(X, self.n_input)
-        batch = self.training_values(rows, slice(0, len(rows)))
-        return self.train_on(batch[np.newaxis])
+        return Trainer(self).train_on(self.check_batch(X)[np.newaxis])
 
     def fit(
         self,
@@ -42,71 +45,35 @@ class Model(Network):
         *,
         on_epoch: OnEpoch | None = None,
     ) -> list[float]:
-        """Train inside the graph, and return each epoch's cost. A later call trains on.
+        """Train in the fast loop of `Trainer`, and return each epoch's cost. A later call trains on.
 
         `on_epoch(epoch, cost)` is called as each epoch ends, counting from 0. Returning True stops the run.
         """
-        epochs = self.default_epochs if epochs is None else checks.whole("epochs", epochs)
         rows = as_rows(X, self.n_input)
         if checks.whole("batch_size", batch_size) > len(rows):
             raise ValueError(f"X has {len(rows)} rows, fewer than a batch of {batch_size}: lower batch_size")
-        # Every row is checked before the first step, so that a bad one changes nothing.
-        map_chunks(lambda chunk: len(self.training_values(rows, chunk)), chunks(*rows.shape), self.threads)
-        return self.run_epochs(self._epoch_costs(rows, epochs, batch_size), on_epoch)
-
-    def _epoch_costs(self, rows: Rows, epochs: int, batch_size: int) -> Iterator[float]:
-        feeder = batches.Feeder(rows, batch_size)
-        step = self.steps_taken
-        for _ in range(epochs):
-            order = self.epoch_batches(rows.shape, batch_size, np.random.default_rng([self.seed, step]))
-            total = sum(self.train_on(stack) for stack in feeder.stacks(order))
-            step += len(order)
-            yield self.epoch_cost(total, len(rows), batch_size)
-
-    def input_values(self, rows: Rows, chunk: slice) -> np.ndarray:
-        """These rows as float32, if the network can take them."""
-        return finite_float32(rows, chunk)
-
-    def training_values(self, rows: Rows, chunk: slice) -> np.ndarray:
-        """These rows as float32, if the network can train on them."""
-        values = self.input_values(rows, chunk)
-        if self.bounded and (values.min() < 0 or values.max() > 1):
-            raise ValueError('a sigmoid output trains on values in [0, 1]: scale X, or use output="linear"')
-        return values
-
-    def epoch_cost(self, total: float, n_rows: int, batch_size: int) -> float:
-        """The mean cost of a batch."""
-        return total / (n_rows // batch_size)
-
-    # Using the model: any number of rows, without noise
+        epochs = self.default_epochs if epochs is None else epochs
+        return Trainer(self).fit(self.batches(rows, batch_size), epochs, on_epoch)
 
     def calc_total_cost(self, X: RowsLike) -> float:
         """The cost of X, summed over its rows."""
-        rows = as_rows(X, self.n_input)
-        _, _, cost = self._without_noise
-
-        def cost_of(chunk: slice) -> float:
-            return float(self.runner.run([cost], {self.x: self.input_values(rows, chunk)})[0])
-
-        parts = chunks(len(rows), self.widest) if self.cost_sums_over_rows else [slice(0, len(rows))]
-        return sum(map_chunks(cost_of, parts, self.threads))
+        _, _, cost = self.without_noise()
+        return self.sum_over_rows(lambda rows: self.sess.run(cost, {self.x: rows}), X)
 
     def transform(self, X: RowsLike) -> np.ndarray:
         """Rows to codes."""
-        hidden, _, _ = self._without_noise
-        return self._collect(hidden, self.x, as_rows(X, self.n_input))
+        hidden, _, _ = self.without_noise()
+        return self.for_rows(lambda rows: self.sess.run(hidden, {self.x: rows}), X)
 
     def generate(self, hidden: RowsLike | None = None) -> np.ndarray:
         """Codes to rows. By default, one code drawn from N(0, 1)."""
-        if hidden is None:
-            hidden = self.code_rng.standard_normal((1, self.n_hidden))
-        codes, reconstruction, _ = self._without_noise
-        return self._collect(reconstruction, codes, as_rows(hidden, self.n_hidden, "hidden"))
+        given, reconstruction, _ = self.without_noise()
+        return self.for_codes(lambda codes: self.sess.run(reconstruction, {given: codes}), hidden)
 
     def reconstruct(self, X: RowsLike) -> np.ndarray:
         """Rows to codes and back."""
-        _, reconstruction, _ = self._without_noise
-        return self._collect(reconstruction, self.x, as_rows(X, self.n_input))
+        _, reconstruction, _ = self.without_noise()
+        return self.for_rows(lambda rows: self.sess.run(reconstruction, {self.x: rows}), X)
 
     def getWeights(self) -> np.ndarray:
         """The first layer's matrix."""
@@ -115,6 +82,33 @@ class Model(Network):
     def getBiases(self) -> np.ndarray:
         """The first layer's biases."""
         return self.sess.run(self.weights["b1"])
+
+    def autoencode(self, x: tf.Tensor, weights: Weights) -> tuple[tf.Tensor, tf.Tensor]:
+        """As ops: code and reconstruction of complete rows."""
+        code, reconstruction, _ = self.equations(x, weights, None)
+        return code, reconstruction
+
+    # Any number of rows goes through `sess.run` in checked chunks, one to a core.
+
+    def for_rows(self, run: Run, X: RowsLike) -> np.ndarray:
+        """What `run` gives for the rows of X."""
+        rows = as_rows(X, self.n_input)
+        parts = chunks(len(rows), self.widest)
+        return map_rows(lambda part: run(self._check_values(rows, part)), parts, self.threads)
+
+    def for_codes(self, run: Run, hidden: RowsLike | None) -> np.ndarray:
+        """What `run` gives for these codes, or for one that is drawn from N(0, 1)."""
+        if hidden is None:
+            hidden = self.code_rng.standard_normal((1, self.n_hidden))
+        codes = as_rows(hidden, self.n_hidden, "hidden")
+        parts = chunks(len(codes), self.widest)
+        return map_rows(lambda part: run(finite_float32(codes, part)), parts, self.threads)
+
+    def sum_over_rows(self, run: Run, X: RowsLike) -> float:
+        """The cost that `run` gives for the rows of X."""
+        rows = as_rows(X, self.n_input)
+        parts = chunks(len(rows), self.widest) if self.cost_sums_over_rows else [slice(0, len(rows))]
+        return sum(map_chunks(lambda part: float(run(self._check_values(rows, part))), parts, self.threads))
 
     @functools.cached_property
     def widest(self) -> int:
@@ -126,15 +120,28 @@ class Model(Network):
         """How many chunks are worked on at once."""
         return hardware.threads_across_ops()
 
-    @functools.cached_property
-    def _without_noise(self) -> Equations:
-        with self.runner.lock, self.graph.as_default():
-            return self.equations(self.x, self.weights, None)
+    # Every row is checked before the first step, so that a bad one changes nothing.
 
-    def _collect(self, wanted: tf.Tensor, given: tf.Tensor, rows: Rows) -> np.ndarray:
-        values_of = self.input_values if given is self.x else finite_float32
+    def batches(self, data: Rows, batch_size: int) -> RowBatches:
+        """The rows, checked, as a source of batches. Too few of them make one smaller batch."""
+        parts = chunks(*data.shape)
+        map_chunks(lambda part: len(self._check_training_values(data, part)), parts, self.threads)
+        return RowBatches(data, min(batch_size, len(data)), self.batch_order)
 
-        def run(chunk: slice) -> np.ndarray:
-            return self.runner.run([wanted], {given: values_of(rows, chunk)}, len(rows))[0]
+    def check_batch(self, X: RowsLike) -> np.ndarray:
+        """X as float32, if the network can train on it."""
+        rows = as_rows(X, self.n_input)
+        return self._check_training_values(rows, slice(0, len(rows)))
 
-        return map_rows(run, chunks(len(rows), self.widest), self.threads)
+    def _check_values(self, rows: Rows, part: slice) -> np.ndarray:
+        if not self.takes_missing:
+            return finite_float32(rows, part)
+        values = rows[part]
+        has_missing(values, part.start)  # refuses infinity
+        return np.asarray(values, np.float32)
+
+    def _check_training_values(self, rows: Rows, part: slice) -> np.ndarray:
+        values = self._check_values(rows, part)
+        if self.bounded and not self.takes_missing and (values.min() < 0 or values.max() > 1):
+            raise ValueError('a sigmoid output trains on values in [0, 1]: scale X, or use output="linear"')
+        return values

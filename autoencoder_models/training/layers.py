@@ -1,15 +1,19 @@
-"""Numbered dense layers, and a learning rate with a schedule, for the networks that go beyond the posts."""
+"""Numbered dense layers, for the networks that go beyond the posts."""
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
 
 import tensorflow.compat.v1 as tf
 
-from ..support import checks
-from .graph import Weights
-from .network import Network
+from .activations import Transfer
+from .network import Weights
 
-MIN_RATE = 0.01  # the share of the learning rate that is left when its decay ends
+
+def uniform(shape: list[int], limit: float, key: tf.Tensor) -> tf.Tensor:
+    """Start values from −limit to limit."""
+    return tf.random.stateless_uniform(shape, key, -limit, limit)
 
 
 def dense(x: tf.Tensor, weights: Weights, layer: int | str) -> tf.Tensor:
@@ -31,29 +35,65 @@ def variables(starts: dict[str, tf.Tensor]) -> dict[str, tf.Variable]:
     return {name: tf.Variable(start, name=name) for name, start in starts.items()}
 
 
-class Scheduled(Network):
-    """A network whose learning rate rises over `warmup_steps`, and falls in a line until `decay_steps`."""
+@dataclass
+class LayerStack:
+    """n_in → sizes, whose last is a linear code, and back in mirror order to n_out.
 
-    def schedule(self, learning_rate: float, warmup_steps: int, decay_steps: int) -> Callable[[], tf.Tensor]:
-        """The rate, as a function for an optimizer. With `decay_steps` of 0 it never falls."""
-        self.learning_rate = checks.positive("learning_rate", learning_rate)
-        self.warmup_steps = checks.whole("warmup_steps", warmup_steps, least=0)
-        self.decay_steps = checks.whole("decay_steps", decay_steps, least=0)
-        self._decay_end = tf.Variable(float(decay_steps or math.inf), trainable=False, name="decay_end")
+    tied: the decoder uses the encoder's matrices, transposed.
+    shortcut: a linear path leads into the code, and another out of it.
+    """
 
-        def rate() -> tf.Tensor:
-            step = tf.cast(self.step, tf.float32)
-            rise = tf.minimum((step + 1) / max(self.warmup_steps, 1), 1.0)
-            fall = tf.maximum(1 - step / self._decay_end, MIN_RATE)
-            return self.learning_rate * rise * fall
+    n_in: int
+    sizes: list[int]
+    n_out: int
+    transfer: Transfer
+    tied: bool = False
+    shortcut: bool = False
 
-        return rate
+    @property
+    def depth(self) -> int:
+        """Layers 1 … depth encode, and as many more decode."""
+        return len(self.sizes)
 
-    def decay_until(self, step: int) -> None:
-        """Move the end of the decay, to train for longer than was planned."""
-        self.decay_steps = checks.whole("step", step)
-        self.runner.assign([(self._decay_end, float(step))])
+    def initialize_weights(self, next_key: Callable[[], tf.Tensor]) -> dict[str, tf.Variable]:
+        """Xavier matrices w1, w2, …, zero biases b1, b2, …, and the shortcut's matrices."""
 
-    def schedule_arguments(self) -> dict[str, object]:
-        """The schedule, as arguments of the constructor."""
-        return {name: getattr(self, name) for name in ["learning_rate", "warmup_steps", "decay_steps"]}
+        def xavier(fan_in: int, fan_out: int) -> tf.Tensor:
+            return uniform([fan_in, fan_out], math.sqrt(6 / (fan_in + fan_out)), next_key())
+
+        *hidden_sizes, n_code = self.sizes
+        all_sizes = [self.n_in, *hidden_sizes, n_code, *reversed(hidden_sizes), self.n_out]
+        starts = {}
+        for layer, (fan_in, fan_out) in enumerate(pairwise(all_sizes), start=1):
+            if layer <= self.depth or not self.tied:
+                starts[f"w{layer}"] = xavier(fan_in, fan_out)
+            starts[f"b{layer}"] = tf.zeros([fan_out])
+        if self.shortcut:
+            starts["shortcut_in"] = xavier(self.n_in, n_code)
+        if self.shortcut and not self.tied:
+            starts["shortcut_out"] = xavier(n_code, self.n_out)
+        return variables(starts)
+
+    def encode(self, x: tf.Tensor, weights: Weights) -> tf.Tensor:
+        """Rows to codes."""
+        code = dense(x, weights, 1)
+        for layer in range(2, self.depth + 1):
+            code = dense(self.transfer(code), weights, layer)
+        if self.shortcut:
+            code += tf.matmul(x, weights["shortcut_in"])
+        return code
+
+    def decode(self, code: tf.Tensor, weights: Weights) -> tf.Tensor:
+        """Codes to rows, before any sigmoid."""
+        first, last = self.depth + 1, 2 * self.depth
+        out = code
+        for layer in range(first, last + 1):
+            mirror = last + 1 - layer
+            matrix = weights[f"w{mirror}" if self.tied else f"w{layer}"]
+            if layer > first:
+                out = self.transfer(out)
+            out = tf.nn.bias_add(tf.matmul(out, matrix, transpose_b=self.tied), weights[f"b{layer}"])
+        if self.shortcut:
+            matrix = weights["shortcut_in" if self.tied else "shortcut_out"]
+            out += tf.matmul(code, matrix, transpose_b=self.tied)
+        return out

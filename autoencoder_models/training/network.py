@@ -1,49 +1,148 @@
-"""What every network has: a session, training steps, and ways to be kept."""
+"""What every network has: a graph of its own, a session for it, and ways to be saved."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping
-from typing import TypeVar
+import secrets
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 from numpy.typing import ArrayLike
 
 from ..io import model_file
-from ..io.contents import Contents, Json
+from ..io.contents import Contents
 from ..preprocessing import Scaler
+from ..support import checks
 from ..support.files import PathLike
-from . import hardware, saving
-from .graph import NetworkGraph, Training
+from ..support.records import Json
+from . import hardware, private, saving
+from .batches import Batches
+from .noise import Noise, SessionNoise, step_key
+from .optimizers import Schedule
+from .precision import uses_bfloat16
+from .session import Feed, Session, refuse_after_fork
 
 AnyNetwork = TypeVar("AnyNetwork", bound="Network")
-OnEpoch = Callable[[int, float], object]
+Ops = TypeVar("Ops")
+
+MAX_WEIGHTS = 2**28  # 4 GB, with their gradients and Adam's state
+SEED_BITS = 62
+FROM_EQUATIONS = "override the method `equations`, which returns hidden, reconstruction and cost"
+SET_ONCE = {
+    "hidden": FROM_EQUATIONS,
+    "reconstruction": FROM_EQUATIONS,
+    "cost": FROM_EQUATIONS,
+    "optimizer": f"pass `optimizer` to the constructor; for another cost, {FROM_EQUATIONS}",
+}
+
+Weights = Mapping[str, tf.Tensor]
+Equations = tuple[tf.Tensor, tf.Tensor, tf.Tensor]  # hidden, reconstruction, cost
 
 
-class Network(NetworkGraph):
-    """A network computes on the numbers that it is given. It carries its `scaler` but never applies it."""
+class Network(ABC):
+    """A subclass makes `weights`, `x` and `update_rule` in `with self.building()`, and states `equations`.
+
+    A network computes on the numbers that it is given. It carries its `scaler` but never applies it.
+    """
+
+    weights: dict[str, tf.Variable]
+    x: tf.Tensor
+    update_rule: tf.train.Optimizer
+    schedule: Schedule | None = None
+    training_scale: float | list[float] = 0.0  # the deviation of the noise in training
+    n_members = 1  # of an ensemble, each of which sees every row
 
     def __init__(self, seed: int | None, precision: str) -> None:
-        super().__init__(seed, precision)
+        self.seed = secrets.randbits(SEED_BITS) if seed is None else checks.whole("seed", seed, least=0)
+        self.precision = checks.one_of("precision", precision, ["float32", "bfloat16"])
+        self.uses_bfloat16 = uses_bfloat16(precision)
+        self.graph = tf.Graph()
         self.scaler: Scaler | None = None
         self.metadata: Json = {}  # the user's own notes, saved with the network
         self.description: Json = {}  # the schema and calibration in its file, which are saved again with it
         self.diverged = False
-        self._trainings: dict[tuple[int, bool, bool], Training] = {}
+        self._keys_drawn = 0
+        self._later_ops: dict[Hashable, Any] = {}
+        self._start_values: dict[tf.Tensor, np.ndarray] = {}
+        self._session: Session | None = None
+        self._closed = False
+        self._lock = threading.RLock()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in SET_ONCE and name in vars(self):
+            raise AttributeError(f"training would ignore a new `{name}`: {SET_ONCE[name]}")
+        super().__setattr__(name, value)
+
+    @abstractmethod
+    def equations(self, x: tf.Tensor, weights: Weights, noise: Noise | None) -> Equations:
+        """Code, reconstruction and cost of a batch. Only training has `noise`."""
 
     @abstractmethod
     def arguments(self) -> dict[str, object]:
         """The constructor's arguments, but for the seed and the precision."""
 
+    # The graph
+
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        """Ops made in here go to this network's own graph, where `self.step` is the global step."""
+        with self.graph.as_default(), tf.variable_scope("", use_resource=True):
+            self.step = tf.train.create_global_step()
+            yield
+            private.create_slots(self.update_rule, list(self.weights.values()))
+        self.n_weights = sum(weight.shape.num_elements() for weight in self.weights.values())
+        if self.n_weights > MAX_WEIGHTS:
+            raise ValueError(
+                f"these sizes make {self.n_weights:,} weights, past the limit of {MAX_WEIGHTS:,}"
+            )
+
+    def build_once(self, name: Hashable, build: Callable[[], Ops]) -> Ops:
+        """Add ops to the graph when they are first needed, and find them again by this name."""
+        with self._lock:
+            if name not in self._later_ops:
+                with self.graph.as_default():
+                    self._later_ops[name] = build()
+            return self._later_ops[name]
+
+    def without_noise(self) -> Equations:
+        """Code, reconstruction and cost of `self.x`."""
+        return self.build_once("without noise", lambda: self.equations(self.x, self.weights, None))
+
+    def next_key(self) -> tf.Tensor:
+        """A new key for a random start value, which follows from the seed."""
+        self._keys_drawn += 1
+        return tf.constant([self.seed, -self._keys_drawn], tf.int64)
+
+    def session_noise(self) -> Noise:
+        """Noise for `sess.run`. It is new at each run, or follows from seed and step if `training` is fed."""
+        self.training = tf.placeholder_with_default(False, [], name="training")
+        new_key = tf.random_uniform([2], 0, 2**SEED_BITS, tf.int64, seed=self.seed)
+        return SessionNoise(tf.where_v2(self.training, step_key(self.seed, self.step), new_key))
+
     # The session
 
     @property
-    def sess(self) -> tf.Session:
-        """The session, in which the weights live."""
-        return self.runner.session
+    def sess(self) -> Session:
+        """Holds the weights. It opens on first use, so a model file is checked before memory is spent."""
+        refuse_after_fork()
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("this model is closed")
+            if self._session is None:
+                session = Session(self.graph, self.n_weights)
+                variables = self.graph.get_collection(tf.GraphKeys.GLOBAL_VARIABLES)
+                session.run([variable.initializer for variable in variables], self._start_values)
+                self._session, self._start_values = session, {}
+            return self._session
 
     def close(self) -> None:
         """Free the session. The network cannot be used after that."""
-        self.runner.close()
+        with self._lock:
+            if self._session is not None:
+                self._session.close()
+            self._session, self._closed = None, True
 
     def __enter__(self: AnyNetwork) -> AnyNetwork:
         return self
@@ -57,60 +156,93 @@ class Network(NetworkGraph):
 
     def set_weights(self, values: Mapping[str, ArrayLike]) -> None:
         """Set the named weights. One number fills a whole weight."""
-        variables = [self.weights[name] for name in values]
-        shaped = [np.broadcast_to(value, self.weights[name].shape) for name, value in values.items()]
-        self.runner.assign(list(zip(variables, shaped, strict=True)))
+        self._assign([(self.weights[name], value) for name, value in values.items()])
 
-    # Training
+    def _assign(self, values: list[tuple[tf.Variable, ArrayLike]]) -> None:
+        """Feeding the initializers adds nothing to the graph."""
+        # Copies: a variable adopts a fed array's memory, and training would then write to it.
+        feed = {
+            variable.initializer.inputs[1]: np.broadcast_to(value, variable.shape).copy()
+            for variable, value in values
+        }
+        with self._lock:
+            if self._session is None and not self._closed:
+                self._start_values |= feed
+            else:
+                self.sess.run([variable.initializer for variable, _ in values], feed)
+
+    # What a trainer asks
+
+    @abstractmethod
+    def batches(self, data: Any, batch_size: int) -> Batches:
+        """The training data, checked, as a source of batches."""
+
+    def noise_levels(self) -> Feed:
+        """What training feeds to turn the noise on."""
+        return {}
+
+    @property
+    def has_noise(self) -> bool:
+        """Whether training draws random numbers."""
+        return bool(np.any(self.training_scale))
+
+    @property
+    def cost_sums_over_rows(self) -> bool:
+        """Whether a batch may be split. A subclass may add a penalty, which each part would count again."""
+        return str(type(self).equations.__module__).startswith("autoencoder_models.")
+
+    def shards(self, batch_size: int) -> int:
+        """Into how many parts, one to a core, it pays to split a batch."""
+        return hardware.shards(batch_size, self.n_weights)
+
+    def epoch_cost(self, total: float, batches: Batches) -> float:
+        """An epoch's figure: the mean cost of a batch."""
+        return total / batches.n_steps
 
     @property
     def steps_taken(self) -> int:
         """How many batches the network has trained on."""
         return int(self.sess.run(self.step))
 
-    def shards(self, n_rows: int) -> int:
-        """Into how many parts, one to a core, a batch is split."""
-        return hardware.shards(n_rows, self.n_weights) if self.cost_sums_over_rows else 1
+    def decay_until(self, step: int) -> None:
+        """Move the end of the learning rate's decay, to train for longer than was planned."""
+        if self.schedule is None:
+            raise ValueError("this model has a fixed rate or an optimizer of yours, so no decay to move")
+        self.schedule.decay_steps = checks.whole("step", step)
+        self._assign([(self.schedule.decay_end, float(step))])
 
-    def train_on(self, batches: np.ndarray) -> float:
-        """Take a step on each batch of a stack, and return the sum of their costs."""
-        levels = self.noise_levels()
-        n_shards, noisy, many = self.shards(batches.shape[1]), bool(levels), len(batches) > 1
-        if (n_shards, noisy, many) not in self._trainings:
-            build = self.many_steps if many else self.one_step
-            self._trainings[n_shards, noisy, many] = build(n_shards, noisy)
-        placeholder, total = self._trainings[n_shards, noisy, many]
-        cost = float(self.runner.run([total], {placeholder: batches, **levels})[0])
+    def check_cost(self, cost: float) -> float:
+        """A training step's cost, if it is finite."""
         if not np.isfinite(cost):
             self.diverged = True
             raise FloatingPointError(
                 f"the cost is no longer finite ({cost}): lower the learning rate, or standardise the data"
             )
-        return cost
+        return float(cost)
 
-    @staticmethod
-    def run_epochs(epoch_costs: Iterable[float], on_epoch: OnEpoch | None) -> list[float]:
-        """Collect the epochs' costs as they come, until `on_epoch` returns True."""
-        costs = []
-        for epoch, cost in enumerate(epoch_costs):
-            costs.append(cost)
-            answer = on_epoch(epoch, cost) if on_epoch else None
-            # Only a truth value stops the run: `file.write`, for one, returns a count.
-            if isinstance(answer, bool | np.bool_) and answer:
-                break
-        return costs
+    # Saving
 
-    # Keeping it
+    def save(self, path: PathLike) -> None:
+        """Write the network, its optimizer's state, its scaler and its metadata, for `load_model`."""
+        model_file.write(path, self.contents())
+
+    def save_weights(self, path: PathLike) -> None:
+        """Write the weights alone. This works for any activation, optimizer or subclass."""
+        arrays = {f"weights/{name}": value for name, value in self.weight_values().items()}
+        saving.refuse_diverged(arrays, self.diverged)
+        model_file.write(path, Contents({}, arrays))
+
+    def load_weights(self, path: PathLike) -> None:
+        """Take the weights in a file of `save_weights` or `save`. Names and shapes must be this network's."""
+        self.set_weights(saving.read_weights(path, self.weights))
 
     def contents(self) -> Contents:
         """All that a model file holds of the network."""
-        header = {"network": saving.describe(self, self.arguments()), "metadata": self.metadata}
-        arrays = self._finite(self.sess.run(saving.variables(self)))
-        if self.scaler is not None:
-            width = self.x.shape[-1]
-            if not isinstance(self.scaler, Scaler) or np.shape(self.scaler.offset) != (width,):
-                raise ValueError(f"cannot save this model: its scaler is no Scaler of {width} columns")
-            arrays |= self._finite({"scaler/offset": self.scaler.offset, "scaler/scale": self.scaler.scale})
+        arguments = {**self.arguments(), "seed": self.seed, "precision": self.precision}
+        header = {"network": saving.describe(type(self), arguments), "metadata": self.metadata}
+        arrays = self.sess.run(saving.variables(self.weights, self.step, self.update_rule))
+        arrays |= saving.scaler_arrays(self.scaler, self.x.shape[-1])
+        saving.refuse_diverged(arrays, self.diverged)
         return Contents(header | self.description, arrays)
 
     @classmethod
@@ -120,43 +252,10 @@ class Network(NetworkGraph):
         network = cls(**saving.constructor_arguments(header["network"]))
         network.metadata = dict(header["metadata"])
         network.description = {key: header[key] for key in ("schema", "calibration") if key in header}
-        variables = saving.variables(network).items()
-        network.runner.assign([(each, contents.array(name, each.shape)) for name, each in variables])
-        if "scaler/offset" in contents.arrays:
-            shape = network.x.shape[-1:]
-            network.scaler = Scaler(
-                contents.array("scaler/offset", shape), contents.array("scaler/scale", shape)
-            )
+        network.scaler = saving.read_scaler(contents, network.x.shape[-1])
+        variables = saving.variables(network.weights, network.step, network.update_rule)
+        network._assign([(each, contents.array(name, each.shape)) for name, each in variables.items()])
         return network
-
-    def save(self, path: PathLike) -> None:
-        """Write the network, its optimizer's state, its scaler and its metadata, for `load_model`."""
-        model_file.write(path, self.contents())
 
     def __reduce__(self) -> tuple[Callable[[Contents], "Network"], tuple[Contents]]:
         return self.from_contents, (self.contents(),)
-
-    def save_weights(self, path: PathLike) -> None:
-        """Write the weights alone. This works for any activation, optimizer or subclass."""
-        arrays = {f"weights/{name}": value for name, value in self.weight_values().items()}
-        model_file.write(path, Contents({}, self._finite(arrays)))
-
-    def load_weights(self, path: PathLike) -> None:
-        """Take the weights in a file of `save_weights` or `save`. Names and shapes must be this network's."""
-        contents = model_file.read(path)
-        saved = [name.removeprefix("weights/") for name in contents.arrays if name.startswith("weights/")]
-        try:
-            if set(saved) != set(self.weights):
-                raise ValueError(f"it holds {', '.join(saved)}, not {', '.join(self.weights)}")
-            values = {name: contents.array(f"weights/{name}", self.weights[name].shape) for name in saved}
-        except ValueError as error:
-            raise ValueError(f"{path}: its weights do not fit this network: {error}") from None
-        self.set_weights(values)
-
-    def _finite(self, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        if self.diverged:
-            raise ValueError("cannot save this model: its training diverged, to a cost that is not finite")
-        for name, array in arrays.items():
-            if not np.isfinite(array).all():
-                raise ValueError(f"cannot save this model: {name} is not finite, as if it had diverged")
-        return arrays

@@ -58,6 +58,10 @@ class Noise:
         """A number from [0, 1) for each value of `like`. Draws of different streams are independent."""
         return self._each(tf.random.stateless_uniform, like, stream)
 
+    def add_gaussian(self, x: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
+        """x + scale · N(0, 1), with a draw for each value."""
+        return x + scale * self.per_row(x)
+
     def dropout(self, x: tf.Tensor, keep: tf.Tensor) -> tf.Tensor:
         """Keep a share `keep` of the values, enlarged so that the mean stays; zero the rest."""
         kept = self.uniform(x) < keep
@@ -68,6 +72,18 @@ class Noise:
         numbers = self.pool.take(draw, like, key) if self.pool else draw(tf.shape(like), key)
         numbers.set_shape(like.shape)
         return numbers
+
+
+class SessionNoise(Noise):
+    """For ops that serve training and inference alike. While the noise is off, nothing is drawn."""
+
+    def add_gaussian(self, x: tf.Tensor, scale: tf.Tensor) -> tf.Tensor:
+        """x + scale · N(0, 1), with a draw for each value."""
+        return tf.cond(tf.equal(scale, 0.0), lambda: x, lambda: Noise.add_gaussian(self, x, scale))
+
+    def dropout(self, x: tf.Tensor, keep: tf.Tensor) -> tf.Tensor:
+        """Keep a share `keep` of the values, enlarged so that the mean stays; zero the rest."""
+        return tf.cond(tf.equal(keep, 1.0), lambda: x, lambda: Noise.dropout(self, x, keep))
 
 
 def step_key(seed: int, step: tf.Tensor) -> tf.Tensor:

@@ -1,23 +1,65 @@
 """Every use of a name that TensorFlow keeps private. If a release of it moves one, the mend is here."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 from tensorflow.core.protobuf.config_pb2 import CallableOptions
 
-Call = Callable[..., list[np.ndarray]]
 ADAM_SETTINGS = {"learning_rate": "_lr", "beta1": "_beta1", "beta2": "_beta2", "epsilon": "_epsilon"}
 CALLERS_THREAD = -1
+FED_TYPES = (tf.float32, tf.float64, tf.bool)
+FED_VALUES = (np.ndarray, float, bool)
 
 
-def make_call(session: tf.Session, fed: list[tf.Tensor], wanted: list[tf.Tensor], inline: bool) -> Call:
-    """`session.run` without its bookkeeping, which adds a sixth to a step of the tutorial."""
-    options = CallableOptions(feed=[each.name for each in fed], fetch=[each.name for each in wanted])
-    if inline:
-        options.run_options.inter_op_thread_pool = CALLERS_THREAD
-    return session._make_callable_from_options(options)
+def can_call(wanted: Sequence[object], feed: Mapping[object, object]) -> bool:
+    """Whether a `Call` can stand in for `sess.run`: tensors and ops, from arrays that are not fetched."""
+    fetches_nodes = all(isinstance(node, tf.Tensor | tf.Operation) for node in wanted)
+    feeds_arrays = all(
+        isinstance(tensor, tf.Tensor) and tensor.dtype in FED_TYPES and isinstance(value, FED_VALUES)
+        for tensor, value in feed.items()
+    )
+    return bool(wanted) and fetches_nodes and feeds_arrays and set(map(id, wanted)).isdisjoint(map(id, feed))
+
+
+class Call:
+    """One `sess.run`, prepared to be made again and again."""
+
+    def __init__(
+        self,
+        session: tf.Session,
+        wanted: Sequence[tf.Tensor | tf.Operation],
+        fed: Sequence[tf.Tensor],
+        in_this_thread: bool,
+    ) -> None:
+        # The nodes are held, so that their ids stay theirs. One of another graph is an error here.
+        self._nodes = [session.graph.as_graph_element(node) for node in [*wanted, *fed]]
+        self._has_value = [isinstance(node, tf.Tensor) for node in wanted]
+        self._shapes = [tensor.shape for tensor in fed]
+        self._checked_shapes: list[tuple[int, ...]] = []
+        options = CallableOptions(
+            feed=[tensor.name for tensor in fed],
+            fetch=[node.name for node in wanted if isinstance(node, tf.Tensor)],
+            target=[node.name for node in wanted if isinstance(node, tf.Operation)],
+        )
+        if in_this_thread:
+            options.run_options.inter_op_thread_pool = CALLERS_THREAD
+        self._call = session._make_callable_from_options(options)
+
+    def takes(self, values: Sequence[np.ndarray]) -> bool:
+        """Whether the values have the fed tensors' shapes."""
+        shapes = [value.shape for value in values]
+        if shapes != self._checked_shapes:
+            if not all(map(tf.TensorShape.is_compatible_with, self._shapes, shapes)):
+                return False
+            self._checked_shapes = shapes
+        return True
+
+    def __call__(self, values: Sequence[np.ndarray]) -> list[np.ndarray | None]:
+        """Each tensor's value, and None for each op."""
+        results = iter(self._call(*values))
+        return [next(results) if has_value else None for has_value in self._has_value]
 
 
 def create_slots(optimizer: tf.train.Optimizer, weights: list[tf.Variable]) -> None:

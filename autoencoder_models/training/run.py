@@ -6,12 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..support.rows import LazyRows, Rows
-from .dense import Model
-from .layers import Scheduled
 
 OnEpoch = Callable[[], object]
-MIN_Z_SCORE = 1.5  # standard errors. Among many epochs, one will beat the start on a few rows by luck
-MIN_PATIENCE = 10  # epochs
 
 
 @dataclass
@@ -50,42 +46,3 @@ class TrainingRun:
         elif self.finished:
             self.epochs += len(self.costs)
         self.finished = False
-
-    def train(self, network: Model, rows: Rows, on_epoch: OnEpoch, epochs: int | None = None) -> None:
-        """Train for the epochs that are left, or so many of them, or until `on_epoch` returns True."""
-        self.batch_size = min(self.batch_size, len(rows))
-        if self.epochs_left <= 0:
-            return
-        if isinstance(network, Scheduled) and network.decay_steps:  # the rate falls until the plan ends
-            network.decay_until(network.steps_taken + self.epochs_left * (len(rows) // self.batch_size))
-
-        def record(_: int, cost: float) -> object:
-            self.costs.append(cost / self.batch_size)
-            return on_epoch()
-
-        network.fit(rows, min(epochs or self.epochs_left, self.epochs_left), self.batch_size, on_epoch=record)
-
-
-class BestWeights:
-    """Remembers the weights with the least error on the validation rows. Those at the start count too."""
-
-    def __init__(self, network: Model, row_errors: np.ndarray, epochs: int) -> None:
-        self.network = network
-        self.patience = max(MIN_PATIENCE, epochs // 2)
-        self.at_start = row_errors
-        self.least = row_errors.mean()
-        self.weights = network.weight_values()
-        self.beat_the_start = False
-        self.epochs_waited = 0
-
-    def has_waited_enough(self, row_errors: np.ndarray) -> bool:
-        """Call after each epoch. True once half the planned epochs have passed without a better one."""
-        gains = self.at_start - row_errors
-        standard_error = gains.std() / np.sqrt(len(gains))
-        self.epochs_waited += 1
-        if row_errors.mean() < self.least and gains.mean() > MIN_Z_SCORE * standard_error:
-            self.least = row_errors.mean()
-            self.weights = self.network.weight_values()
-            self.beat_the_start = True
-            self.epochs_waited = 0
-        return self.epochs_waited >= self.patience

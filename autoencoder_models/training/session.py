@@ -1,8 +1,8 @@
-"""A model's session, and a quick way to run it."""
+"""A `tf.Session` with our thread settings, whose `run` skips the bookkeeping of a call that it has seen."""
 
 import os
-import threading
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import tensorflow.compat.v1 as tf
@@ -15,69 +15,53 @@ FEW_PRODUCTS = 2_000_000  # multiplications that take less time than waking anot
 Feed = Mapping[tf.Tensor, ArrayLike]
 
 
-class Runner:
-    """Opens the session on first use, so that a model file is checked before memory is spent on it."""
+class Session(tf.Session):
+    """`run` gives what `tf.Session.run` gives, 0.1 ms sooner: a tenth of a step, or most of a row's pass."""
 
     _first_process: int | None = None  # where TensorFlow started its threads
 
     def __init__(self, graph: tf.Graph, n_weights: int) -> None:
-        self._graph = graph
+        super().__init__(graph=graph, config=hardware.session_config(n_weights))
+        Session._first_process = os.getpid()
         self._n_weights = n_weights
-        self._session: tf.Session | None = None
-        self._starts: dict[tf.Tensor, np.ndarray] = {}
         self._calls: dict[tuple[int, ...], private.Call] = {}
-        self._closed = False
-        self.lock = threading.RLock()
 
-    @property
-    def session(self) -> tf.Session:
-        """The open session."""
-        self._refuse_after_fork()
-        with self.lock:
-            if self._closed:
-                raise RuntimeError("this model is closed")
-            if self._session is None:
-                Runner._first_process = os.getpid()
-                session = tf.Session(graph=self._graph, config=hardware.session_config(self._n_weights))
-                variables = self._graph.get_collection(tf.GraphKeys.GLOBAL_VARIABLES)
-                session.run([variable.initializer for variable in variables], self._starts)
-                self._session, self._starts = session, {}
-            return self._session
+    def run(
+        self,
+        fetches: Any,
+        feed_dict: Feed | None = None,
+        options: tf.RunOptions | None = None,
+        run_metadata: tf.RunMetadata | None = None,
+    ) -> Any:
+        """Compute `fetches`. Anything unusual, and any mistake, is left to `tf.Session.run`."""
+        refuse_after_fork()
+        is_sequence = type(fetches) in (list, tuple)
+        wanted = fetches if is_sequence else [fetches]
+        is_plain = options is None and run_metadata is None
+        if not (is_plain and feed_dict and private.can_call(wanted, feed_dict)):
+            return super().run(fetches, feed_dict, options, run_metadata)
 
-    def run(self, wanted: list[tf.Tensor], feed: Feed, n_rows: int | None = None) -> list[np.ndarray]:
-        """`session.run` for feeds of the right shapes. A pass over few `n_rows` stays in this thread."""
-        self._refuse_after_fork()
-        inline = n_rows is not None and n_rows * self._n_weights < FEW_PRODUCTS
-        key = (inline, *map(id, wanted), *map(id, feed))
-        with self.lock:
-            if key not in self._calls:
-                self._calls[key] = private.make_call(self.session, list(feed), wanted, inline)
-            call = self._calls[key]
-        return call(*(np.asarray(value, tensor.dtype.as_numpy_dtype) for tensor, value in feed.items()))
-
-    def assign(self, values: list[tuple[tf.Variable, ArrayLike]]) -> None:
-        """Set variables by feeding their initializers, which adds nothing to the graph."""
-        # Copies: a variable adopts a fed array's memory, and training would then write to it.
-        feed = {variable.initializer.inputs[1]: np.array(value) for variable, value in values}
-        with self.lock:
-            if self._session is None and not self._closed:
-                self._starts |= feed
-            else:
-                self.session.run([variable.initializer for variable, _ in values], feed)
+        values = [np.asarray(value, tensor.dtype.as_numpy_dtype) for tensor, value in feed_dict.items()]
+        n_rows = max(value.size // value.shape[-1] if value.size > 1 else 1 for value in values)
+        in_this_thread = n_rows * self._n_weights < FEW_PRODUCTS
+        key = (in_this_thread, len(wanted), *map(id, wanted), *map(id, feed_dict))
+        if key not in self._calls:
+            self._calls[key] = private.Call(self, wanted, list(feed_dict), in_this_thread)
+        if not self._calls[key].takes(values):
+            return super().run(fetches, feed_dict)
+        results = self._calls[key](values)
+        return type(fetches)(results) if is_sequence else results[0]
 
     def close(self) -> None:
         """Free the session for good."""
-        with self.lock:
-            self._calls.clear()
-            if self._session is not None:
-                self._session.close()
-            self._session, self._closed = None, True
+        self._calls.clear()
+        super().close()
 
-    @classmethod
-    def _refuse_after_fork(cls) -> None:
-        # A fork copies TensorFlow's thread pools without their threads, so a run would wait for ever.
-        if cls._first_process not in (None, os.getpid()):
-            raise RuntimeError(
-                "TensorFlow cannot run in a process that was forked after it had run: "
-                'start workers with multiprocessing.get_context("spawn")'
-            )
+
+def refuse_after_fork() -> None:
+    """A fork copies TensorFlow's thread pools without their threads, so a run would wait for ever."""
+    if Session._first_process not in (None, os.getpid()):
+        raise RuntimeError(
+            "TensorFlow cannot run in a process that was forked after it had run: "
+            'start workers with multiprocessing.get_context("spawn")'
+        )

@@ -1,27 +1,25 @@
-"""A deep autoencoder, with the choices that let it beat PCA. The estimators are built on it."""
+"""A deep autoencoder, with the choices that let it beat PCA. The transformer is built on it."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from ..agn import xavier_init
 from ..support import checks
-from . import activations, batches
-from .activations import Transfer
-from .dense import Model
-from .graph import Equations, Weights
-from .layers import Scheduled, dense, output_and_cost, variables
+from . import batches
+from .activations import Transfer, check_activation
+from .dense import DenseNetwork
+from .layers import LayerStack, output_and_cost
+from .network import Equations, Weights
 from .noise import Noise
+from .optimizers import Schedule, check_optimizer
 from .session import Feed
 
 DEFAULT_RATE = 0.001
 MAX_MASKING = 0.99
-NOT_BOTH = "give an optimizer, or learning_rate with its warm-up and decay, but not both"
 
 
-class StackedAutoencoder(Model, Scheduled):
+class StackedAutoencoder(DenseNetwork):
     """n_input → layer_sizes, whose last is a linear code, and back in mirror order. Batches are shuffled.
 
     tied: the decoder uses the encoder's matrices, transposed.
@@ -34,7 +32,7 @@ class StackedAutoencoder(Model, Scheduled):
     beta2: how slowly Adam forgets the size of its gradients.
     """
 
-    epoch_batches = staticmethod(batches.shuffled)
+    batch_order = staticmethod(batches.shuffled)
 
     def __init__(
         self,
@@ -58,8 +56,7 @@ class StackedAutoencoder(Model, Scheduled):
     ) -> None:
         self.layer_sizes = checks.sizes("layer_sizes", layer_sizes)
         super().__init__(n_input, self.layer_sizes[-1], seed, precision)
-        self.depth = len(self.layer_sizes)  # layers 1 … depth encode, and as many more decode
-        self.transfer = activations.checked(transfer_function)
+        self.transfer = check_activation(transfer_function)
         self.tied = bool(tied)
         self.shortcut = bool(shortcut)
         self.output = checks.one_of("output", output, ["linear", "sigmoid"])
@@ -68,9 +65,9 @@ class StackedAutoencoder(Model, Scheduled):
         self.masking = checks.positive("masking", masking, or_zero=True, most=MAX_MASKING)
         self.sparsity = checks.positive("sparsity", sparsity, or_zero=True)
         self.beta2 = checks.positive("beta2", beta2, most=1)
-        self._given_optimizer = optimizer
         if optimizer is not None and (warmup_steps or decay_steps or learning_rate != DEFAULT_RATE):
-            raise ValueError(NOT_BOTH)
+            raise ValueError("give an optimizer, or learning_rate with its warm-up and decay, but not both")
+        self.layers = LayerStack(self.width, self.layer_sizes, self.width, self.transfer, tied, shortcut)
 
         with self.building():
             levels = np.shape(self.training_scale)
@@ -78,35 +75,26 @@ class StackedAutoencoder(Model, Scheduled):
             self.keep_prob = tf.placeholder_with_default(1.0, [], name="keep_prob")
             self.weights = self.initialize_weights()
             self.x = tf.placeholder(tf.float32, [None, self.n_input], name="x")
-            rate = self.schedule(learning_rate, warmup_steps, decay_steps)
-            self.update_rule = self.adopted(optimizer or tf.train.AdamOptimizer(rate, beta2=self.beta2))
+            if optimizer is None:
+                self.schedule = Schedule(learning_rate, warmup_steps, decay_steps)
+                optimizer = tf.train.AdamOptimizer(self.schedule, beta2=self.beta2)
+            self.update_rule = check_optimizer(optimizer)
             self.make_the_posts_ops()
+
+    @property
+    def width(self) -> int:
+        """How many numbers the first layer takes, and the last one gives."""
+        return self.n_input
 
     def make_the_posts_ops(self) -> None:
         """The tensors and the training op, for use with `sess.run`."""
-        self.hidden, self.reconstruction, self.cost = self.equations(self.x, self.weights, self.fresh_noise())
+        noise = self.session_noise()
+        self.hidden, self.reconstruction, self.cost = self.equations(self.x, self.weights, noise)
         self.optimizer = self.update_rule.minimize(self.cost, self.step)
 
-    @property
-    def outer_sizes(self) -> tuple[int, int]:
-        """How many numbers the first layer takes, and the last one gives."""
-        return self.n_input, self.n_input
-
     def initialize_weights(self) -> dict[str, tf.Variable]:
-        """Xavier matrices w1, w2, …, zero biases b1, b2, …, and the shortcut's matrices."""
-        n_in, n_out = self.outer_sizes
-        inward = [n_in, *self.layer_sizes]
-        outward = [*self.layer_sizes[-2::-1], n_out]
-        starts = {}
-        for layer, (fan_in, fan_out) in enumerate(pairwise(inward + outward), start=1):
-            if layer <= self.depth or not self.tied:
-                starts[f"w{layer}"] = xavier_init(fan_in, fan_out, self.next_key())
-            starts[f"b{layer}"] = tf.zeros([fan_out])
-        if self.shortcut:
-            starts["shortcut_in"] = xavier_init(n_in, self.n_hidden, self.next_key())
-        if self.shortcut and not self.tied:
-            starts["shortcut_out"] = xavier_init(self.n_hidden, n_out, self.next_key())
-        return variables(starts)
+        """Xavier matrices, and zero biases."""
+        return self.layers.initialize_weights(self.next_key)
 
     def corrupt(self, x: tf.Tensor, noise: Noise) -> tf.Tensor:
         """Gaussian noise, then masking."""
@@ -116,56 +104,30 @@ class StackedAutoencoder(Model, Scheduled):
                 x = tf.clip_by_value(x, 0.0, 1.0)
         return noise.dropout(x, self.keep_prob) if self.masking else x
 
-    def encoder(self, x: tf.Tensor, weights: Weights) -> tf.Tensor:
-        """Rows to codes."""
-        code = dense(x, weights, 1)
-        for layer in range(2, self.depth + 1):
-            code = dense(self.transfer(code), weights, layer)
-        if self.shortcut:
-            code += tf.matmul(x, weights["shortcut_in"])
-        return code
-
-    def decoder(self, code: tf.Tensor, weights: Weights) -> tf.Tensor:
-        """Codes to rows, before any sigmoid."""
-        first, last = self.depth + 1, 2 * self.depth
-        out = code
-        for layer in range(first, last + 1):
-            mirror = last + 1 - layer
-            matrix = weights[f"w{mirror}" if self.tied else f"w{layer}"]
-            if layer > first:
-                out = self.transfer(out)
-            out = tf.nn.bias_add(tf.matmul(out, matrix, transpose_b=self.tied), weights[f"b{layer}"])
-        if self.shortcut:
-            matrix = weights["shortcut_in" if self.tied else "shortcut_out"]
-            out += tf.matmul(code, matrix, transpose_b=self.tied)
-        return out
-
     def equations(self, x: tf.Tensor, weights: Weights, noise: Noise | None) -> Equations:
         """Code, reconstruction and cost of a batch."""
-        code = self.encoder(self.corrupt(x, noise) if noise else x, weights)
-        out, cost = output_and_cost(self.decoder(code, weights), x, self.bounded)
+        code = self.layers.encode(self.corrupt(x, noise) if noise else x, weights)
+        out, cost = output_and_cost(self.layers.decode(code, weights), x, self.bounded)
         if self.sparsity:
             cost += self.sparsity * tf.reduce_sum(tf.abs(code))
         return code, out, cost
 
-    def decay_until(self, step: int) -> None:
-        """Move the end of the decay, to train for longer than was planned."""
-        if self._given_optimizer is not None:
-            raise ValueError(f"this model has an optimizer of yours, whose rate is its own: {NOT_BOTH}")
-        super().decay_until(step)
+    @property
+    def has_noise(self) -> bool:
+        """Whether training draws random numbers."""
+        return super().has_noise or self.masking > 0
 
     def noise_levels(self) -> Feed:
         """What training feeds to turn the noise and the masking on."""
-        masking = {self.keep_prob: 1 - self.masking} if self.masking else {}
-        return {**super().noise_levels(), **masking}
+        levels = np.broadcast_to(self.training_scale, self.scale.shape)
+        return {self.scale: levels, self.keep_prob: 1 - self.masking}
 
     def arguments(self) -> dict[str, object]:
         """What a model file needs to make this model again."""
         same_name = ["n_input", "layer_sizes", "tied", "shortcut", "output", "masking", "sparsity", "beta2"]
         return {
             **{name: getattr(self, name) for name in same_name},
-            **self.schedule_arguments(),
+            **(self.schedule.arguments() if self.schedule else {"optimizer": self.update_rule}),
             "transfer_function": self.transfer,
-            "optimizer": self._given_optimizer,
             "noise": self.training_scale,
         }

@@ -11,11 +11,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ...io import model_file
-from ...io.contents import Json
 from ...schema.images import ImageSchema, check_image
 from ...support import checks
 from ...support.files import PathLike
 from ...support.pixels import is_colourful, split_alpha
+from ...support.records import Json
 from ...training.crops import STEPS_PER_EPOCH
 from ...training.run import OnEpoch, TrainingRun
 from ..row_estimator import RandomState, kept_in, savable_parameters

@@ -2,25 +2,32 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
+import numpy as np
 import tensorflow.compat.v1 as tf
+from numpy.typing import ArrayLike
 
 from ...support import checks
-from ...training.crops import PictureModel, cut_like, padded
-from ...training.graph import Equations, Weights
-from ...training.layers import variables
+from ...training import hardware
+from ...training.crops import CropBatches
+from ...training.layers import uniform, variables
 from ...training.muon import MuonOptimizer
+from ...training.network import Equations, Network, Weights
 from ...training.noise import Noise
+from ...training.optimizers import Schedule
+from ...training.session import Feed
+from ...training.trainer import OnEpoch, Trainer
 from .noise import ImageNoise
 
 BLOCKS = 2  # of each level, on the way in and again on the way out. The innermost has one in all
 INPUT_GAIN = 2.5
 # A kernel starts with this gain. Small ones let each block start near the identity.
 BEFORE_RELU, AFTER_RELU, UPWARD = math.sqrt(2), 0.3, 0.5
-FAINTEST = 1e-6
+MIN_NOISE = 1e-6
 
 
-class ConvolutionalAutoencoder(PictureModel):
+class ConvolutionalAutoencoder(Network):
     """Each level halves the height and the width. The decoder adds back what the encoder had at its level.
 
     n_channels: 1 for grey pictures, 3 for colour.
@@ -30,7 +37,11 @@ class ConvolutionalAutoencoder(PictureModel):
     crop: the side of a training crop.
     learning_rate: it rises over `warmup_steps`, and falls in a line until step `decay_steps`.
     noisy, clipped, curve: as `ImageNoise` takes them.
+
+    Images are arrays of shape (height, width, n_channels), or (height, width) if they are grey.
     """
+
+    schedule: Schedule
 
     def __init__(
         self,
@@ -64,10 +75,9 @@ class ConvolutionalAutoencoder(PictureModel):
             self.scale = tf.placeholder_with_default(0.0, [], name="scale")
             self.weights = self.initialize_weights()
             self.x = tf.placeholder(tf.float32, [None, None, None, self.n_channels], name="x")
-            rate = self.schedule(learning_rate, warmup_steps, decay_steps)
+            self.schedule = Schedule(learning_rate, warmup_steps, decay_steps)
             kernels = [weight for name, weight in self.weights.items() if name.startswith("w_")]
-            self.update_rule = MuonOptimizer(rate, kernels)
-            self.prepare_update_rule()
+            self.update_rule = MuonOptimizer(self.schedule, kernels)
 
     def _blocks(self, way: str, level: int) -> list[str]:
         count = BLOCKS if level < self.innermost else int(way == "encode")
@@ -78,13 +88,11 @@ class ConvolutionalAutoencoder(PictureModel):
         starts = {}
 
         def layer(name: str, side: int, n_in: int, n_out: int, gain: float) -> None:
-            shape, limit = [side, side, n_in, n_out], gain * math.sqrt(3 / (side * side * n_in))
-            starts[f"w_{name}"] = tf.random.stateless_uniform(shape, self.next_key(), -limit, limit)
+            limit = gain * math.sqrt(3 / (side * side * n_in))
+            starts[f"w_{name}"] = uniform([side, side, n_in, n_out], limit, self.next_key())
             starts[f"b_{name}"] = tf.zeros([n_out])
 
-        for level, (outer, width) in enumerate(
-            zip([self.n_channels, *self.widths], self.widths, strict=False)
-        ):
+        for level, (outer, width) in enumerate(pairwise([self.n_channels, *self.widths])):
             side = 1 if level else 3
             layer(f"down{level}", side, 4 * outer, width, gain=1 if level else INPUT_GAIN)
             for block in self._blocks("encode", level) + self._blocks("decode", level):
@@ -96,18 +104,18 @@ class ConvolutionalAutoencoder(PictureModel):
     def denoise(self, noisy: tf.Tensor, weights: Weights) -> tuple[tf.Tensor, tf.Tensor]:
         """The code and the clean pictures, for pictures whose sides are multiples of `self.multiple`."""
 
-        def convolved(x: tf.Tensor, name: str) -> tf.Tensor:
+        def convolve(x: tf.Tensor, name: str) -> tf.Tensor:
             return tf.nn.bias_add(tf.nn.conv2d(x, weights[f"w_{name}"], 1, "SAME"), weights[f"b_{name}"])
 
         def residual(x: tf.Tensor, way: str, level: int) -> tf.Tensor:
             for block in self._blocks(way, level):
-                x += convolved(tf.nn.relu(convolved(x, f"{block}_a")), f"{block}_b")
+                x += convolve(tf.nn.relu(convolve(x, f"{block}_a")), f"{block}_b")
             return x
 
         # The encoder folds each 2 × 2 pixels into channels, level by level.
         x, skips = (noisy - self.centre) / self.spread, []
         for level in range(self.innermost + 1):
-            x = residual(convolved(tf.space_to_depth(x, 2), f"down{level}"), "encode", level)
+            x = residual(convolve(tf.space_to_depth(x, 2), f"down{level}"), "encode", level)
             skips.append(x)
         code = x
 
@@ -115,7 +123,7 @@ class ConvolutionalAutoencoder(PictureModel):
         for level in reversed(range(self.innermost + 1)):
             if level < self.innermost:
                 x += skips[level]
-            x = tf.depth_to_space(convolved(residual(x, "decode", level), f"up{level}"), 2)
+            x = tf.depth_to_space(convolve(residual(x, "decode", level), f"up{level}"), 2)
         return code, noisy - self.noise * x
 
     def equations(self, x: tf.Tensor, weights: Weights, noise: Noise | None) -> Equations:
@@ -124,9 +132,61 @@ class ConvolutionalAutoencoder(PictureModel):
         if noise and self.crop % self.multiple == 0:
             code, clean = self.denoise(given, weights)
         else:
-            code, clean = self.denoise(padded(given, self.multiple), weights)
-            clean = cut_like(clean, given)
-        return code, clean, tf.nn.l2_loss((clean - target) / max(self.noise, FAINTEST))
+            code, clean = self.denoise(pad_to_multiple(given, self.multiple), weights)
+            clean = crop_like(clean, given)
+        return code, clean, tf.nn.l2_loss((clean - target) / max(self.noise, MIN_NOISE))
+
+    def partial_fit(self, crops: ArrayLike) -> float:
+        """Take one step on a stack of crops, each `crop` pixels square, and return their cost."""
+        batch = self._check_stack(crops)
+        if batch.shape[1:3] != (self.crop, self.crop):
+            raise ValueError(f"a crop must be {self.crop}x{self.crop}, not {batch.shape[2]}x{batch.shape[1]}")
+        return Trainer(self).train_on(batch[np.newaxis])
+
+    def fit(
+        self,
+        pictures: Sequence[ArrayLike],
+        epochs: int = 10,
+        batch_size: int = 8,
+        *,
+        on_epoch: OnEpoch | None = None,
+    ) -> list[float]:
+        """Train on turned and mirrored crops, 100 batches an epoch. Return each epoch's cost a batch."""
+        return Trainer(self).fit(self.batches(pictures, batch_size), epochs, on_epoch)
+
+    def transform(self, pictures: ArrayLike) -> np.ndarray:
+        """A stack of images to their codes: the innermost layer, which is smaller in height and width."""
+        code, _, _ = self.without_noise()
+        return self.sess.run(code, {self.x: self._check_stack(pictures)})
+
+    def reconstruct(self, pictures: ArrayLike) -> np.ndarray:
+        """A stack of images of any one size, denoised."""
+        _, denoised, _ = self.without_noise()
+        return self.sess.run(denoised, {self.x: self._check_stack(pictures)}).reshape(np.shape(pictures))
+
+    def batches(self, data: Sequence[ArrayLike], batch_size: int) -> CropBatches:
+        """The images, checked, as a source of crops."""
+        images = [self._check_stack(np.asarray(image)[np.newaxis])[0] for image in data]
+        if not images:
+            raise ValueError("there are no images to learn from")
+        return CropBatches(images, self.crop, checks.whole("batch_size", batch_size))
+
+    def _check_stack(self, images: ArrayLike) -> np.ndarray:
+        stack = np.asarray(images, np.float32)
+        stack = stack[..., np.newaxis] if stack.ndim == 3 else stack
+        if stack.shape[3:] != (self.n_channels,) or stack.size == 0:
+            raise ValueError(f"images must be (n, height, width, {self.n_channels}), not {stack.shape}")
+        if not np.isfinite(stack).all():
+            raise ValueError("an image has a pixel that is NaN or infinite")
+        return stack
+
+    def noise_levels(self) -> Feed:
+        """What training feeds to turn the noise on."""
+        return {self.scale: self.noise}
+
+    def shards(self, batch_size: int) -> int:
+        """Each crop is work enough for a core."""
+        return min(batch_size, hardware.threads_across_ops(), hardware.MAX_SHARDS)
 
     @property
     def reach(self) -> int:
@@ -144,4 +204,19 @@ class ConvolutionalAutoencoder(PictureModel):
             name: getattr(self, name)
             for name in ["n_channels", "widths", "noise", "centre", "spread", "crop"]
         }
-        return {**own, **vars(self.image_noise), **self.schedule_arguments()}
+        return {**own, **vars(self.image_noise), **self.schedule.arguments()}
+
+
+def pad_to_multiple(pictures: tf.Tensor, multiple: int) -> tf.Tensor:
+    """With their last rows and columns mirrored, until both sides are multiples of this number."""
+    for axis in (1, 2):
+        side = tf.shape(pictures)[axis]
+        indices = tf.range((side + multiple - 1) // multiple * multiple)
+        mirrored = tf.maximum(tf.minimum(indices, 2 * side - 1 - indices), 0)
+        pictures = tf.gather(pictures, mirrored, axis=axis)
+    return pictures
+
+
+def crop_like(pictures: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
+    """The way back from `pad_to_multiple`."""
+    return pictures[:, : tf.shape(like)[1], : tf.shape(like)[2]]

@@ -1,11 +1,11 @@
 """The noise that a denoiser of pictures trains on."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from ...training.crops import interpolated
 from ...training.noise import LEVEL, Noise, recorrupt
 
 FAINTER_SHARE = 0.05  # of clean crops get less noise, so that a cleaner picture is not blurred
@@ -55,11 +55,18 @@ class ImageNoise:
         _, means, deviations = np.array(self.curve).T
         # A pixel's own value errs with its noise, and its neighbours' at an edge. The biases are opposite.
         brightness = (crops + tf.nn.avg_pool2d(crops, 3, 1, "SAME")) / 2
-        return tf.sqrt(tf.maximum(interpolated(brightness, means, deviations**2), 0.0))
+        return tf.sqrt(tf.maximum(_interpolate(brightness, means, deviations**2), 0.0))
 
-    def unclipped(self, denoised: tf.Tensor) -> tf.Tensor:
+    def undo_clipping(self, denoised: tf.Tensor) -> tf.Tensor:
         """From noisy crops a network learns the mean of what is seen, which clipping moves towards grey."""
         if not (self.noisy and self.clipped and self.curve):
             return denoised
         true, means, _ = np.array(self.curve).T
-        return interpolated(denoised, means, true)
+        return _interpolate(denoised, means, true)
+
+
+def _interpolate(values: tf.Tensor, knots: np.ndarray, levels: np.ndarray) -> tf.Tensor:
+    """`np.interp`, as a sum of ramps."""
+    widths = np.maximum(np.diff(knots), math.ulp(1.0)).astype(np.float32)
+    ramps = tf.clip_by_value((values[..., tf.newaxis] - knots[:-1].astype(np.float32)) / widths, 0.0, 1.0)
+    return float(levels[0]) + tf.reduce_sum(ramps * np.diff(levels).astype(np.float32), axis=-1)

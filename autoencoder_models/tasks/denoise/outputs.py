@@ -10,9 +10,8 @@ from ...io.contents import Contents
 from ...runtime.tiles import FittedPhotos
 from ...schema import deciding
 from ...schema.images import USUAL_WHITES, ImageSchema
-from ...training.crops import cut_like, padded
-from ...training.graph import Weights
-from .network import ConvolutionalAutoencoder
+from ...training.network import Weights
+from .network import ConvolutionalAutoencoder, crop_like, pad_to_multiple
 
 MIRRORED_AXES: list[list[int]] = [[], [1], [2], [1, 2]]
 
@@ -34,20 +33,20 @@ class PhotoNetwork(FittedPhotos):
                 x = tf.gather(x, side - 1 - tf.range(side), axis=axis)
             return x
 
-        whole = padded(pictures, self.network.multiple)
+        whole = pad_to_multiple(pictures, self.network.multiple)
         answers = [
             mirrored(self.network.denoise(mirrored(whole, axes), weights)[1], axes) for axes in MIRRORED_AXES
         ]
-        return self.network.image_noise.unclipped(cut_like(tf.add_n(answers) / len(answers), pictures))
+        return self.network.image_noise.undo_clipping(crop_like(tf.add_n(answers) / len(answers), pictures))
 
     @functools.cached_property
     def _cleaned(self) -> tf.Tensor:
-        with self.network.runner.lock, self.network.graph.as_default():
+        with self.network._lock, self.network.graph.as_default():
             return self.cleaned(self.network.x, self.network.weights)
 
     def run(self, pictures: np.ndarray) -> np.ndarray:
         """A stack of pictures in the network's units and channels, cleaned."""
-        return self.network.runner.run([self._cleaned], {self.network.x: pictures})[0]
+        return self.network.sess.run([self._cleaned], {self.network.x: pictures})[0]
 
     def contents(self) -> Contents:
         """The network's file, with the schema."""

@@ -18,6 +18,7 @@ from ...schema.statistics import Statistics
 from ...schema.table import TableSchema
 from ...support.rows import LazyRows, Rows, sample
 from ...training.run import OnEpoch
+from ...training.trainer import Trainer
 from ..reduce import defaults
 from ..reduce.defaults import Settings
 from ..row_estimator import AutoencoderEstimator, Columns, Input, RandomState
@@ -252,14 +253,14 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
             levels=WIDE_LEVELS if is_wide else LEVELS,
             skip=not is_wide and output == "linear",
             category_sizes=schema.category_sizes,
-            gaps=statistics.has_missing,
+            has_missing=statistics.has_missing,
             output=output,
             noise=self._scaled_noise(schema, scaler),
             **self._network_options(n_rows),
         )
         network.scaler = scaler
         # From a silent last layer, the first rows left out are those far from the mean.
-        network.set_weights({f"w{2 * network.depth}": 0})
+        network.set_weights({f"w{2 * network.layers.depth}": 0})
         self.fitted_ = FittedNetwork(
             network, schema, Calibration(contamination=contamination, limits_inputs=True)
         )
@@ -283,10 +284,12 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
         run, scaled = self.run_, self.fitted_.training_rows(rows)
         n_kept = self._n_kept(len(rows))
         if n_kept == len(rows):
-            run.train(self.model_, scaled, on_epoch)
+            Trainer(self.model_).follow(run, scaled, on_epoch)
         while run.epochs_left > 0:
             kept = np.sort(np.argsort(self.fitted_.compute("error", rows), kind="stable")[:n_kept])
-            run.train(self.model_, LazyRows(scaled, chosen=kept), on_epoch, math.ceil(run.epochs / ROUNDS))
+            Trainer(self.model_).follow(
+                run, LazyRows(scaled, chosen=kept), on_epoch, math.ceil(run.epochs / ROUNDS)
+            )
 
     def _unseen_errors(self, rows: np.ndarray) -> np.ndarray:
         """Errors of rows under twins that did not train on them, as a learned row's own is too low."""

@@ -14,8 +14,8 @@ from ...schema.statistics import Statistics
 from ...support.rows import Rows, sample
 from ...training.columns import ColumnLayout
 from ...training.run import OnEpoch
+from ...training.trainer import Trainer
 from ..reduce.defaults import Settings
-from ..reduce.linear import one_hot
 from ..row_estimator import AutoencoderEstimator, Columns, Input, RandomState
 from .network import ImputingAutoencoder
 
@@ -128,11 +128,13 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
 
     @property
     def _owners(self) -> np.ndarray:
-        return ColumnLayout(self.schema_.width, self.schema_.category_sizes).owners
+        return ColumnLayout(self.schema_.width, self.schema_.category_sizes).source_column
 
     def _plain_answer(self, rows: Rows) -> np.ndarray:
         """As a wide row: each column's mean, or its labels' shares."""
-        wide = one_hot(self.fitted_.training_rows(sample(rows, 0))[:], self.schema_.category_sizes)
+        wide = ColumnLayout(self.schema_.width, self.schema_.category_sizes).one_hot_array(
+            self.fitted_.training_rows(sample(rows, 0))[:]
+        )
         return np.nansum(wide, axis=0) / np.maximum(np.sum(~np.isnan(wide), axis=0), 1)
 
     def _as_logits(self, wide: np.ndarray) -> np.ndarray:
@@ -144,16 +146,16 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
         training, held_out = run.split(rows)
         n_first = math.ceil(HELD_OUT_FOR * run.epochs) - len(run.costs)
         if n_first > 0 and len(held_out):
-            run.train(network, self.fitted_.training_rows(training), on_epoch, n_first)
+            Trainer(network).follow(run, self.fitted_.training_rows(training), on_epoch, n_first)
             self._validate(self.fitted_.training_rows(held_out)[:], self._plain_answer(training))
-        run.train(network, self.fitted_.training_rows(rows), on_epoch)
+        Trainer(network).follow(run, self.fitted_.training_rows(rows), on_epoch)
         if run.trust:
             self._draw_towards(self._plain_answer(rows), np.array(run.trust))
 
     def _validate(self, rows: np.ndarray, plain: np.ndarray) -> None:
         """Hide each cell of these unseen rows in turn, and note how the network does on them."""
         schema, owners = self.schema_, self._owners
-        truth = one_hot(rows, schema.category_sizes)
+        truth = ColumnLayout(schema.width, schema.category_sizes).one_hot_array(rows)
         folds = np.random.default_rng(0).integers(FOLDS, size=rows.shape)
         answer = np.empty_like(truth)
         for fold in range(FOLDS):

@@ -22,8 +22,11 @@ from ...schema.table import TableSchema
 from ...support import checks
 from ...support.rows import Rows, chunks, sample
 from ...training.activations import silu
-from ...training.run import BestWeights, OnEpoch
+from ...training.columns import ColumnLayout
+from ...training.early_stopping import BestWeights
+from ...training.run import OnEpoch
 from ...training.stacked import StackedAutoencoder
+from ...training.trainer import Trainer
 from ..row_estimator import AutoencoderEstimator, Columns, Input, RandomState
 from . import defaults, linear
 from .defaults import Recipe, Settings
@@ -251,7 +254,9 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     def _code_size(self, schema: Schema, statistics: Statistics, scaler: Scaler, denoises: bool) -> int:
         given = self.n_components
         if isinstance(given, Real) and not isinstance(given, Integral) and 0 < float(given) < 1:
-            wide = linear.one_hot(scaler.transform(statistics.sample), schema.category_sizes)
+            wide = ColumnLayout(schema.width, schema.category_sizes).one_hot_array(
+                scaler.transform(statistics.sample)
+            )
             return linear.pca_size(wide, float(given))
         n_columns = schema.one_hot_width if denoises else schema.width
         return self._n_components(defaults.code_size(n_columns, denoises))
@@ -278,7 +283,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
 
     def _wide_sample(self, rows: Rows) -> np.ndarray:
         scaled = self.fitted_.training_rows(sample(rows, self.run_.seed))[:]
-        return linear.one_hot(scaled, self.schema_.category_sizes)
+        return ColumnLayout(self.schema_.width, self.schema_.category_sizes).one_hot_array(scaled)
 
     def linear_map(self, rows: Rows, count: int | None = None) -> linear.LinearMap:
         """In scaled units: these rows' PCA or best linear filter, at the code's size or `count`."""
@@ -320,7 +325,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         run, network = self.run_, self.model_
         training, held_out = run.split(rows)
         if len(held_out) == 0:
-            run.train(network, self.fitted_.training_rows(training), on_epoch)
+            Trainer(network).follow(run, self.fitted_.training_rows(training), on_epoch)
             return
         validation = Validation(self.fitted_, held_out)
         best = BestWeights(network, validation.model_errors(), run.epochs)
@@ -329,12 +334,12 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         def after_epoch() -> bool:
             errors = validation.model_errors()
             run.validation_errors.append(float(errors.mean()))
-            has_waited = run.early_stopping and best.has_waited_enough(errors)
+            has_waited = run.early_stopping and best.should_stop(errors)
             on_epoch()
             return has_waited
 
         try:
-            run.train(network, self.fitted_.training_rows(training), after_epoch)
+            Trainer(network).follow(run, self.fitted_.training_rows(training), after_epoch)
         finally:  # an interrupted run keeps its best weights too
             if run.early_stopping:
                 network.set_weights(best.weights)

@@ -1,6 +1,5 @@
 """PCA and Wiener's filter: what a network starts from, and what a report compares it with."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,15 +20,6 @@ class LinearMap:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """The rows, rebuilt. A gap counts as the mean."""
         return self.mean + np.nan_to_num(rows - self.mean) @ self.encoder @ self.decoder
-
-
-def one_hot(rows: np.ndarray, category_sizes: Sequence[int]) -> np.ndarray:
-    """The rows with a column for each label, as a network's wide rows are; but a gap stays NaN."""
-    n_numbers = rows.shape[1] - len(category_sizes)
-    blocks = [rows[:, :n_numbers]]
-    for labels, size in zip(rows[:, n_numbers:].T[..., np.newaxis], category_sizes, strict=True):
-        blocks.append(np.where(np.isnan(labels), labels, labels == np.arange(size)))
-    return np.hstack(blocks) if category_sizes else rows
 
 
 def principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -8,9 +8,10 @@ import numpy as np
 from ...runtime.tensorflow_backend import FittedNetwork
 from ...schema.fixed_images import FixedImageSchema
 from ...support.rows import Rows
-from ...training.dense import Model
+from ...training.columns import ColumnLayout
+from ...training.dense import DenseNetwork
 from ...training.noise import RECORRUPTION, recorrupt
-from .linear import MIN_NOISE, one_hot
+from .linear import MIN_NOISE
 from .network import MixedAutoencoder
 
 NOISY_ROWS = 500  # few rows each get several draws of noise, to make about so many
@@ -22,8 +23,9 @@ class Validation:
     """The held-out rows as a network is `given` them, and the wide `target`, both in scaled units."""
 
     def __init__(self, fitted: FittedNetwork, rows: Rows) -> None:
-        self.network: Model = fitted.network
+        self.network: DenseNetwork = fitted.network
         self.schema = fitted.schema
+        self.layout = ColumnLayout(self.schema.width, self.schema.category_sizes)
         self.n_rows = len(rows)
         self.noise = np.broadcast_to(self.network.training_scale, self.schema.width).astype(np.float32)
         self.denoises = bool(self.noise.any())
@@ -31,7 +33,7 @@ class Validation:
         self.given = target = fitted.training_rows(rows)[:]
         if self.denoises:
             self.given, target = self._with_noise(target)
-        self.target = one_hot(target, self.schema.category_sizes)
+        self.target = self.layout.one_hot_array(target)
 
     def _with_noise(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         n_pairs = math.ceil(min(NOISY_ROWS / len(rows), NOISY_VALUES / rows.size) / 2)
@@ -47,7 +49,7 @@ class Validation:
     @property
     def wide_given(self) -> np.ndarray:
         """`given`, as a linear method takes it."""
-        return one_hot(self.given, self.schema.category_sizes)
+        return self.layout.one_hot_array(self.given)
 
     def answer(self, method: Callable[[np.ndarray], np.ndarray] | None = None) -> np.ndarray:
         """The wide rows as a linear method rebuilds them, or else the network."""
