@@ -63,7 +63,7 @@ def read(path):
 def _rows_in(data):
     from autoencoder_models.schema import base, deciding
 
-    return deciding.decide(data, base.Overrides()).rows(data)[:]
+    return deciding.decide(data, base.Overrides()).encode(data).values[:]
 
 
 def command(*words):

@@ -14,10 +14,13 @@ autoencoder score model.npz new_rows.csv -o scores.csv
 """
 
 import re
-from argparse import ArgumentTypeError, BooleanOptionalAction, Namespace
-from importlib import import_module
+from argparse import ArgumentTypeError, BooleanOptionalAction
+from pkgutil import resolve_name
+from typing import Any
 
+from autoencoder_models.cli.options import PARAMETER_OF, SCHEMA_OPTIONS, Options, flag
 from autoencoder_models.cli.terminal import Parser, amount, count, share
+from autoencoder_models.tasks import TASKS
 
 TABLE = "a .csv, .tsv, .parquet or .xlsx file"
 COMMANDS = {  # the module that has it, its purpose, and its output
@@ -34,7 +37,6 @@ COLUMN_OPTIONS = {
     "numbers": "learn these columns as numbers, whatever they look like",
     "categories": "learn these columns as categories",
 }
-FITTING = ["code_size", "noise", "contamination", "novelty", "epochs", "seed", "precision", "shape", "label"]
 
 
 def size(text: str) -> tuple[int, int]:
@@ -61,7 +63,6 @@ def add_reading_options(parser: Parser, pictures: bool) -> None:
     parser.add_argument(
         "--decimal", choices=[".", ","], metavar="MARK", help="a table's decimal mark: . or ,"
     )
-    parser.set_defaults(size=None, as_digit=False)
     if pictures:
         either = parser.add_mutually_exclusive_group()
         either.add_argument("--size", type=size, metavar="WxH", help="resize each picture")
@@ -84,17 +85,17 @@ def add_fitting_options(parser: Parser) -> None:
     parser.training_options(precision=None)
 
 
-def run(options: Namespace) -> None:
+def parse_options(model: str | None = None, data: str | None = "", **others: Any) -> Options:
+    """Where MODEL is left out, argparse has taken DATA for it."""
+    return Options(data=str(model), **others) if data is None else Options(model=model, data=data, **others)
+
+
+def run(options: Options) -> None:
     """Hand over to the command's module, which is imported only now."""
-    if getattr(options, "data", "") is None:
-        options.model, options.data = None, options.model
-    if getattr(options, "model", None):
-        for name in [*FITTING, *COLUMN_OPTIONS]:
-            value = getattr(options, name, None)
-            if value is not None and value is not False:
-                raise ValueError(f"--{name.replace('_', '-')} is for fitting, but MODEL is fitted already")
+    if options.model and (fitting := options.given([*PARAMETER_OF, *SCHEMA_OPTIONS])):
+        raise ValueError(f"{flag(next(iter(fitting)))} is for fitting, but MODEL is fitted already")
     module, _, _ = COMMANDS[options.command]
-    getattr(import_module(f"autoencoder_models.cli.{module}"), options.command)(options)
+    resolve_name(f"autoencoder_models.cli.{module}:{options.command}")(options)
 
 
 def main() -> None:
@@ -114,7 +115,7 @@ def main() -> None:
             command.usage = f"autoencoder {name} [MODEL] DATA -o OUT [options]"
         command.add_argument("-o", "--output", required=True, metavar="OUT", help=output)
         if name == "fit":
-            tasks = ["reduce", "denoise", "detect", "impute"]
+            tasks = list(dict.fromkeys(task.name for task in TASKS))
             command.add_argument("--task", choices=tasks, help="(default reduce)")
             command.add_argument("--noisy", action="store_true", help="DATA has the noise in it already")
             command.add_argument("--resume", action="store_true", help="train on, with the file's settings")
@@ -122,7 +123,7 @@ def main() -> None:
             add_reading_options(command, pictures=can_fit)
         if can_fit:
             add_fitting_options(command)
-    parser.run(run)
+    parser.run(run, parse_options)
 
 
 if __name__ == "__main__":

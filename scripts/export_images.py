@@ -5,7 +5,7 @@ export_images --model agn.npz
 export_images --merge IMAGE_data/test
 """
 
-from argparse import Namespace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,18 @@ if TYPE_CHECKING:
     import numpy as np
 
 
-def export_images(options: Namespace) -> None:
+@dataclass(frozen=True)
+class ExportOptions:
+    """Those of `export_images`."""
+
+    count: int
+    model: str | None
+    merge: str | None
+    image_dir: str
+    data: str | None
+
+
+def export_images(options: ExportOptions) -> None:
     """The post's pictures, from top to bottom. Imports wait until here, so that --help is quick."""
     from autoencoder_models.io import mnist
     from autoencoder_models.plots import grids, writers
@@ -60,31 +71,31 @@ def reconstructions(tiles: "np.ndarray", model_path: str) -> "np.ndarray":
 
     from autoencoder_models.cli import opening
     from autoencoder_models.io.inputs import Input
-    from autoencoder_models.runtime.tiles import FittedPhotos
 
-    model = opening.open_model(model_path, "denoise")
-    if isinstance(model, FittedPhotos):
-        return np.array([model.clean(tile) for tile in tiles]) / 255
-    source = opening.taken_by(model, Input(Path(model_path), tiles))  # if they do not fit, it is to blame
-    rebuilt = model.compute("reconstruction", source.rows)
-    as_bytes = model.schema.restored(rebuilt, tiles.reshape(len(tiles), -1))
+    predictor = opening.open_model(model_path, "denoise")
+    if "cleaned" in predictor.backend.outputs:
+        return np.array([predictor.predict("cleaned", tile) for tile in tiles]) / 255
+    source = opening.encode_for(predictor, Input(Path(model_path), tiles))  # an error names the model
+    as_bytes = source.schema.restore(
+        predictor.compute("reconstruction", source.data.values), like=source.data
+    )
     return np.reshape(as_bytes[:], tiles.shape) / 255
 
 
-def merge_tiles(options: Namespace) -> None:
+def merge_tiles(options: ExportOptions) -> None:
     """Only the merging, of tiles that are there already."""
     from autoencoder_models.io.images import folders
-    from autoencoder_models.plots import grids
-    from autoencoder_models.schema.fixed_images import white_of
+    from autoencoder_models.plots import grids, writers
+    from autoencoder_models.schema.white import white_of
 
     if options.model:
         raise ValueError("--merge only merges existing tiles: leave out --model")
-    folder, target = Path(options.merge), Path(options.image_dir, "merged.png")
+    folder, target = Path(str(options.merge)), Path(options.image_dir, "merged.png")
     names = [name for name in folders.image_names(folder) if "/" not in name and name[0].isdigit()]
     if not names:
         raise ValueError(f"{folder}: no tiles, which are pictures whose names start with a number")
     tiles = folders.read_stack(folder, names, advice="tiles must be of one size").pixels
-    grids.save(grids.merge(tiles if tiles.dtype == "uint8" else tiles / white_of(tiles)), target)
+    writers.save(grids.merge(tiles if tiles.dtype == "uint8" else tiles / white_of(tiles)), target)
     say(f"Wrote {target} from {len(tiles)} tiles")
 
 
@@ -96,7 +107,9 @@ def main() -> None:
     parser.option("--merge", str, None, "only merge the tiles in this folder, in numeric order", "DIR")
     parser.option("--image-dir", str, "IMAGE_data", "where the pictures go", "DIR")
     parser.data_option()
-    parser.run(lambda options: merge_tiles(options) if options.merge else export_images(options))
+    parser.run(
+        lambda options: merge_tiles(options) if options.merge else export_images(options), ExportOptions
+    )
 
 
 if __name__ == "__main__":

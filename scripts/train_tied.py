@@ -4,22 +4,21 @@ train_tied
 train_tied --rows 20000 --epochs 50 --scale 0.1
 """
 
-from argparse import Namespace
-
-from autoencoder_models.cli.terminal import Parser, count, import_tensorflow_quietly, say
+from autoencoder_models.cli.options import RecipeOptions
+from autoencoder_models.cli.terminal import Parser, count, import_tensorflow_quietly, save_picture, say
 
 TRAINING_ROWS = 5000
 EPOCHS_TO_DISPLAY = 10
 DIGITS_DRAWN = 10
 
 
-def train(options: Namespace) -> None:
+def train(options: RecipeOptions) -> None:
     """The post's run, from top to bottom. Imports wait until here, so that --help is quick."""
     import numpy as np
 
     from autoencoder_models.cli import recipes
     from autoencoder_models.io.mnist import read_data_sets
-    from autoencoder_models.plots import charts
+    from autoencoder_models.plots import charts, grids
     from autoencoder_models.preprocessing import Scaler
 
     pictures = ["tied_cost.png", "tied_filters.png", "tied_comparison.png", "tied_digits.png"]
@@ -65,9 +64,9 @@ def train(options: Namespace) -> None:
     # The model file, which carries the scaler, and the pictures.
     autoencoder.scaler = scaler
     recipes.save_model(autoencoder, options.output, shape, test_images)
-    recipes.save_figure(charts.cost_curve({"loss": losses}, first_epoch=0), "tied_cost.png")
-    recipes.save_figure(charts.filters(autoencoder.getWeights(), shape), "tied_filters.png")
-    recipes.save_comparison(test_images, rebuilt, shape, "tied_comparison.png")
+    save_picture(charts.cost_curve({"loss": losses}, first_epoch=0), recipes.IMAGE_DIR / "tied_cost.png")
+    save_picture(charts.filters(autoencoder.getWeights(), shape), recipes.IMAGE_DIR / "tied_filters.png")
+    save_picture(grids.comparison(test_images, rebuilt, shape), recipes.IMAGE_DIR / "tied_comparison.png")
 
     # The post's own figure: random test digits above their reconstructions.
     chosen = rng.permutation(len(test_images))[:DIGITS_DRAWN]
@@ -75,7 +74,7 @@ def train(options: Namespace) -> None:
         "original": test_images[chosen].reshape(-1, *shape),
         "rebuilt": rebuilt[chosen].reshape(-1, *shape),
     }
-    recipes.save_figure(charts.picture_rows(rows), "tied_digits.png")
+    save_picture(charts.picture_rows(rows), recipes.IMAGE_DIR / "tied_digits.png")
 
 
 def main() -> None:
@@ -83,7 +82,7 @@ def main() -> None:
     parser = Parser("train_tied", description=__doc__)
     parser.recipe_options(epochs=200, scale=0.0, output="tied.npz")
     parser.option("--rows", count, None, f"random pictures to train on (default {TRAINING_ROWS})")
-    parser.run(train)
+    parser.run(train, RecipeOptions)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from PIL import Image
 from sklearn.datasets import load_wine
 
 from autoencoder_models import load_model
-from autoencoder_models.cli import training
+from autoencoder_models.cli import fitting
 from autoencoder_models.training.network import Network
 
 FEATURES = ["=height", "weight", "$x_$"]
@@ -56,7 +56,7 @@ def read_csv(path):
 
 def test_a_table_to_codes_and_back(run, table):
     out = run("fit t.csv -o m.npz --code-size 1 --ignore ID --epochs 12 --seed 0")
-    assert "a table of 200 rows" in out and "Header: row 1. Separated by ','. Decimal mark: '.'" in out
+    assert "Read 200 rows" in out and "Header: row 1. Separated by ','. Decimal mark: '.'" in out
     assert (
         "Numbers learned: =height, weight, $x_$" in out and "(ignored): id" in out and "(text): error" in out
     )
@@ -138,7 +138,7 @@ def test_a_digit_gives_one_code_in_any_form(run, pictures, small_mnist):
 
 
 def test_pictures_keep_their_names_and_units(run, pictures):
-    assert "60 grey pictures of 28x28" in run("fit in -o m.npz --task denoise --epochs 2")
+    assert "Grey images of 28x28" in run("fit in -o m.npz --task denoise --epochs 2")
     run("denoise m.npz in -o clean")
     run("encode m.npz in -o codes.csv")
     assert list(read_csv("codes.csv")["file"][:3]) == ["'-first.png", "sub/1.png", "sub/2.png"]
@@ -251,7 +251,7 @@ def test_ctrl_c_saves_a_checkpoint_and_resume_finishes_the_run(run, table, fail_
 def test_an_unfinished_run_never_replaces_a_finished_model(run, table, fail_after, monkeypatch, error):
     run("fit t.csv -o m.npz --epochs 2")
     finished = Path("m.npz").read_bytes()
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
     fail_after(3, error)
     run("fit t.csv -o m.npz --epochs 6", fails=True)
     assert Path("m.npz").read_bytes() == finished and epochs_in("m.checkpoint.npz") == 3
@@ -301,7 +301,7 @@ def test_mistakes_get_one_line_and_leave_no_output(run, table):
         ("encode t.csv t.csv -o old.csv", "t.csv: not a model file"),
         ("encode m.npz m.npz -o old.csv", "m.npz: not an IDX or .npy file"),
         ("denoise m.npz t.csv -o link.csv", "is an input"),
-        ("denoise m.npz t.csv -o folder", "not pictures"),
+        ("denoise m.npz t.csv -o folder", "not images"),
         ("export m.npz -o old.csv", "an export is FILE.onnx, or a folder"),
     ]:
         assert message in run(line, fails=True)
@@ -380,8 +380,8 @@ def test_what_fit_was_told_settles_a_doubt_later(run):
 def test_pictures_in_a_table_need_their_shape(run, pictures):
     frame = pd.DataFrame(pictures.reshape(60, -1)).add_prefix("pixel").assign(label=np.arange(60) % 3)
     frame.to_csv("t.csv", index=False)
-    assert "a table of 60 rows" in run("fit t.csv -o m.npz --epochs 1")
-    assert "60 grey pictures of 28x28" in run("fit t.csv -o m.npz --epochs 1 --shape 28x28 --label label")
+    assert "Read 60 rows" in run("fit t.csv -o m.npz --epochs 1")
+    assert "Grey images of 28x28" in run("fit t.csv -o m.npz --epochs 1 --shape 28x28 --label label")
     run("encode m.npz t.csv -o codes.csv")
     run("encode m.npz in -o codes.npy")
     assert_allclose(read_csv("codes.csv").drop(columns="label"), np.load("codes.npy"), atol=1e-5)

@@ -16,6 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from autoencoder_models import AutoencoderDetector, AutoencoderImputer, AutoencoderTransformer, load_model
 from autoencoder_models.schema import deciding
 from autoencoder_models.schema.base import Overrides
+from autoencoder_models.training.run import Monitor
 
 
 def curved(n_rows, seed=0):
@@ -150,9 +151,9 @@ def test_bad_settings_are_named(estimator, message, rows):
 def test_early_stopping_keeps_the_best_weights(digits):
     X = digits[0][:200].reshape(200, -1)
     model = AutoencoderTransformer(4, hidden_sizes=(64,), epochs=60, early_stopping=True, random_state=0)
-    model.plan(deciding.decide(X, Overrides()), X)
-    weights = []
-    model.train(X, on_epoch=lambda: weights.append(model.model_.getWeights()))
+    schema, weights, monitor = deciding.decide(X, Overrides()), [], Monitor()
+    monitor.on_epoch = lambda: weights.append(model.model_.getWeights())
+    model.fit_schema(schema, schema.encode(X), monitor)
     assert len(weights) < 60
     assert_array_equal(model.model_.getWeights(), weights[np.argmin(model.run_.validation_errors)])
 

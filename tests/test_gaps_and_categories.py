@@ -187,7 +187,7 @@ def test_impute_changes_the_gaps_and_nothing_else(run):
 
     before = text_of("t.csv")
     gaps = before == "NA"
-    assert f"Filled {gaps.to_numpy().sum()} gaps" in run("impute m.npz t.csv -o filled.csv")
+    assert f"Filled {gaps.to_numpy().sum()} missing values" in run("impute m.npz t.csv -o filled.csv")
     after = text_of("filled.csv")
     assert_frame_equal(after.replace("'=bird", "=bird").mask(gaps), before.mask(gaps))
     assert set(after["kind"]) == {"'=bird", "cat", "dog"} and set(after["legs"]) <= {"2", "3", "4"}
@@ -266,7 +266,7 @@ def test_other_kinds_of_table_in_and_out(run, ending):
 def test_a_missing_extra_is_named_before_any_training(run, monkeypatch):
     animals(30).to_csv("t.csv")
     monkeypatch.setattr(extras, "find_spec", lambda module: None)
-    monkeypatch.setattr(AutoencoderImputer, "plan", None)
+    monkeypatch.setattr(AutoencoderImputer, "fit_schema", None)
     assert 'pip install ".[excel]"' in run("impute t.csv -o filled.xlsx", fails=True)
 
 

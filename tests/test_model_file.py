@@ -15,8 +15,8 @@ from numpy.testing import assert_allclose
 
 import autoencoder_models as am
 from autoencoder_models.io import model_file
-from autoencoder_models.runtime.tensorflow_backend import FittedNetwork
-from autoencoder_models.tasks.loading import network_in
+from autoencoder_models.runtime.predictor import Predictor
+from autoencoder_models.tasks.loading import build_backend
 
 STORED = Path(__file__).parent / "stored"
 OPEN_ENDED = ["arguments", "parameters"]  # of a constructor
@@ -38,12 +38,11 @@ def rewrite(path, arrays=None, **header):
 @pytest.mark.parametrize("name", json.loads((STORED / "expected.json").read_text()))
 def test_stored_files_of_each_format_version_open_whole(name):
     expected = json.loads((STORED / "expected.json").read_text())[name]
-    model = network_in(model_file.read(STORED / name), name)
+    backend = build_backend(model_file.read(STORED / name), name)
+    model = backend.network
     x = model.scaler.transform(expected["rows"])
     assert_allclose(
-        FittedNetwork.described(model).compute("error", np.array(expected["rows"])),
-        expected["errors"],
-        rtol=1e-4,
+        Predictor(backend).compute("error", np.array(expected["rows"])), expected["errors"], rtol=1e-4
     )
     assert_allclose(model.transform(x), expected["codes"], atol=1e-5)
     model.training_scale = 0
@@ -56,8 +55,7 @@ def test_stored_estimators_open_and_train_on(kind, rows):
     estimator = am.load_model(STORED / f"version_1_{kind.lower()}.npz")
     assert type(estimator) is getattr(am, f"Autoencoder{kind}")
     assert list(estimator.feature_names_in_) == list("abcd") and estimator.hidden_sizes_ == [3]
-    estimator.plan_more(rows[:, :4], more_epochs=2)
-    estimator.train(rows[:, :4])
+    estimator.resume(estimator.schema_.encode(rows[:, :4]), more_epochs=2)
     assert len(estimator.costs_) == 5
 
 

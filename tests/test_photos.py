@@ -11,9 +11,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from autoencoder_models import ConvolutionalAutoencoder, PictureDenoiser, load_model
-from autoencoder_models.runtime import tiles as fitted_photos
-from autoencoder_models.tasks.denoise import estimator as photos
-from autoencoder_models.tasks.denoise import noise_level
+from autoencoder_models.runtime import tiles
+from autoencoder_models.schema.images import ImageSchema
+from autoencoder_models.tasks.denoise import noise_level, patches
 from autoencoder_models.training.trainer import Trainer
 
 TINY = {"hidden_sizes": (8, 8), "batch_size": 2, "random_state": 0}
@@ -70,7 +70,7 @@ def test_it_answers_in_each_pictures_size_type_and_units(denoiser):
 def test_tiles_equal_the_whole_picture(denoiser, monkeypatch):
     noisy = with_noise(drawing(9, (203, 171)))
     whole = denoiser.transform(noisy)
-    monkeypatch.setattr(fitted_photos, "TILE", 64)
+    monkeypatch.setattr(tiles, "TILE", 64)
     assert_allclose(denoiser.transform(noisy), whole, atol=1e-6)
 
 
@@ -111,7 +111,7 @@ def test_a_bad_picture_is_named(denoiser, picture, message):
 @pytest.mark.parametrize("clipped", [False, True])
 def test_the_level_of_the_noise_is_found(deviation, clipped):
     noisy = with_noise(drawing(0, (200, 300, 1)), deviation)
-    found = noise_level.estimated([noisy.clip(0, 1) if clipped else noisy])
+    found = noise_level.estimate([noisy.clip(0, 1) if clipped else noisy])
     assert found.dark == found.bright == pytest.approx(deviation, rel=0.04)
     assert found.clipped == clipped or deviation < 0.1
 
@@ -141,9 +141,9 @@ def test_a_picture_without_noise_comes_back_as_it_was():
 
 
 def test_only_so_much_of_the_pictures_is_held(monkeypatch):
-    monkeypatch.setattr(photos, "HELD_VALUES", 50_000)
+    monkeypatch.setattr(patches, "MAX_HELD_VALUES", 50_000)
     pictures = [drawing(seed, (200, 300)) for seed in range(5)]
-    held = photos.patches_of(photos.ImageSchema.decide(pictures), pictures, 5, seed=0)
+    held = patches.sample_patches(ImageSchema.decide(pictures), pictures, seed=0)
     assert len(held) == 5 and 40_000 < sum(patch.size for patch in held) <= 50_000
 
 
@@ -204,7 +204,7 @@ def test_an_interrupted_fit_resumes_and_its_model_has_one_verb(run, folder, monk
 
 
 def test_bad_input_is_named_before_any_training(run, folder, monkeypatch):
-    monkeypatch.setattr(PictureDenoiser, "plan", None)
+    monkeypatch.setattr(PictureDenoiser, "fit_schema", None)
     assert "is an input" in run("denoise in -o in", fails=True)
     assert "must be a folder" in run("denoise in -o clean.npy", fails=True)
     tifffile.imwrite("in/z.tif", np.full((9, 9), np.nan, np.float32))

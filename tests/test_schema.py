@@ -73,21 +73,24 @@ def test_too_many_categories_are_carried():
 def test_labels_match_in_any_spelling_and_a_rare_or_new_one_is_another():
     schema = decide(pd.DataFrame({"a": ["Male", "male ", "Male", "Aa", "Aa", "AA", "AA", "rare"]}))
     assert schema.learned[0].labels == ["Male", "AA", "Aa"]
-    found = schema.rows(pd.DataFrame({"A": ["MALE", "Aa", "rare", "new", "?", None]}))
+    found = schema.encode(pd.DataFrame({"A": ["MALE", "Aa", "rare", "new", "?", None]})).values
     assert_array_equal(found[:, 0], [0, 2, 3, 3, np.nan, np.nan])
     coded = decide(
         pd.DataFrame({"a": [10, 10, 10, 2, 2], "b": [True, True, True, False, False]}), categories="a"
     )
-    assert coded.rows(pd.DataFrame({"a": [2.0, "10"], "b": ["FALSE", "true"]})).tolist() == [[1, 1], [0, 0]]
+    assert coded.encode(pd.DataFrame({"a": [2.0, "10"], "b": ["FALSE", "true"]})).values.tolist() == [
+        [1, 1],
+        [0, 0],
+    ]
 
 
 def test_columns_are_matched_by_name_or_else_by_position():
     schema = decide(pd.DataFrame({"id": [7, 8], "a": [1, 3], "b": [2, 4]}))
     named = pd.DataFrame({"B": [2], "extra": [9], " A": [1]})
     for data in (named, np.array([[7, 1, 2]]), np.array([[1, 2]])):
-        assert schema.rows(data)[:].tolist() == [[1, 2]]
+        assert schema.encode(data).values[:].tolist() == [[1, 2]]
     with pytest.raises(ValueError, match="column 'b' is missing"):
-        schema.rows(pd.DataFrame({"a": [1], "c": [2]}))
+        schema.encode(pd.DataFrame({"a": [1], "c": [2]}))
 
 
 def tables(seed):
@@ -148,4 +151,4 @@ def test_statistics_are_those_of_the_tame_cells():
 def test_a_schema_comes_back_from_its_header(digits):
     frame = pd.DataFrame({"id": 1, "x": AMOUNTS, "sold": [True, False] * 10})
     for schema in (decide(frame), decide(digits[0][:9])):
-        assert deciding.from_header(json.loads(to_json(deciding.to_header(schema)))) == schema
+        assert deciding.from_header(json.loads(to_json(schema.to_header()))) == schema

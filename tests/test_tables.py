@@ -11,6 +11,7 @@ from autoencoder_models.io import inputs
 from autoencoder_models.io.tables import delimited
 from autoencoder_models.schema.base import Overrides
 from autoencoder_models.schema.table import TableSchema
+from autoencoder_models.support.files import errors_about
 
 VALUES = [[1.5, -20], [2.25, 1300], [3, 40], [0.125, 5]]
 CLEAN = "name,a,b\nw,1.5,-20\nx,2.25,1300\ny,3,40\nz,0.125,5\n"
@@ -28,9 +29,9 @@ def read(tmp_path):
 
 
 def learned(given):
-    with inputs.errors_about(given.path):
+    with errors_about(given.path):
         schema = TableSchema.decide(given.data, Overrides())
-        return schema.names, schema.rows(given.data).tolist()
+        return schema.names, schema.encode(given.data).values.tolist()
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,17 @@
 """`autoencoder export`: a model that runs without this package."""
 
 import os
-from argparse import Namespace
 from pathlib import Path
 
 from ..runtime.onnx_file import is_onnx
 from ..support import extras
 from ..support.files import check_writable
 from . import opening
+from .options import Options
 from .terminal import say
 
 
-def export(options: Namespace) -> None:
+def export(options: Options) -> None:
     """Write an .onnx file, or a SavedModel into a folder."""
     output = Path(options.output)
     is_folder = options.output.endswith(("/", os.sep)) or output.is_dir() or not output.suffix[1:2].isalpha()
@@ -22,7 +22,8 @@ def export(options: Namespace) -> None:
     check_writable(output, folder=is_folder)
     if not is_folder:
         extras.require("onnx", "tf2onnx")
-    model = opening.fitted(opening.open_network(options.model, "be exported"), options.model)
+    opening.refuse_export(str(options.model), "be exported")
+    model = opening.open_backend(str(options.model))
     if is_folder:
         from ..runtime.saved_model import export_saved_model
 

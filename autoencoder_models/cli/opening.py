@@ -1,24 +1,24 @@
-"""Any model file, as a fitted model."""
+"""Any model file or export as a predictor, and the command's data as that takes it."""
 
-from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from ..io import inputs, model_file
+from ..io import model_file
 from ..io.inputs import Input
-from ..runtime.onnx_backend import open_onnx
+from ..runtime.onnx_backend import OnnxBackend
 from ..runtime.onnx_file import is_onnx
-from ..runtime.predictor import FittedModel
-from ..runtime.tiles import FittedPhotos
-from ..tasks.loading import network_in
+from ..runtime.predictor import Predictor
+from ..schema.images import ImageSchema
+from ..schema.rows import RowSchema
+from ..support.files import errors_about
+from ..tasks import loading
 from . import reading
-from .reading import Source
+from .options import Options
+from .reading import ImageSource, RowSource
 from .terminal import import_tensorflow_quietly
 
 if TYPE_CHECKING:
-    from ..runtime.tensorflow_backend import FittedNetwork
-    from ..tasks.denoise.outputs import PhotoNetwork
-    from ..training.network import Network
+    from ..runtime.tensorflow_backend import TensorFlowBackend
 
 OUTPUTS_FOR = {  # a model can do a command if it has one of these
     "encode": ["codes"],
@@ -29,21 +29,20 @@ OUTPUTS_FOR = {  # a model can do a command if it has one of these
 }
 
 
-def open_model(path: str, verb: str) -> FittedModel | FittedPhotos:
+def open_model(path: str, verb: str) -> Predictor:
     """A model file or an export, if it can do this command."""
-    model = open_onnx(path) if is_onnx(path) else fitted(open_network(path), path)
-    verbs = [name for name, outputs in OUTPUTS_FOR.items() if set(outputs) & set(model.outputs)]
+    backend = OnnxBackend(path) if is_onnx(path) else open_backend(path)
+    verbs = [name for name, outputs in OUTPUTS_FOR.items() if set(outputs) & set(backend.outputs)]
     if verb not in verbs:
         raise ValueError(f"{path}: this model cannot {verb}, only {', '.join(verbs)}")
-    return model
+    return Predictor(backend)
 
 
-def open_network(path: str | Path, purpose: str = "") -> "Network":
-    """The file's network. A bad file need not wait for TensorFlow."""
-    refuse_export(path, purpose)
+def open_backend(path: str | Path) -> "TensorFlowBackend":
+    """A model file. A bad one need not wait for TensorFlow."""
     contents = model_file.read(path)
     import_tensorflow_quietly()
-    return network_in(contents, path)
+    return loading.build_backend(contents, path)
 
 
 def refuse_export(path: str | Path, purpose: str) -> None:
@@ -54,29 +53,18 @@ def refuse_export(path: str | Path, purpose: str) -> None:
         )
 
 
-def fitted(network: "Network", path: str | Path) -> "FittedNetwork | PhotoNetwork":
-    """The network, with the schema and the calibration of its file."""
-    from ..runtime.tensorflow_backend import FittedNetwork
-    from ..tasks.denoise.network import ConvolutionalAutoencoder
-    from ..tasks.denoise.outputs import PhotoNetwork
-    from ..training.dense import DenseNetwork
-
-    with model_file.report_damage(path):
-        if isinstance(network, ConvolutionalAutoencoder):
-            return PhotoNetwork.described(network)
-        assert isinstance(network, DenseNetwork)
-        return FittedNetwork.described(network)
-
-
-def read_with(model: FittedModel, options: Namespace) -> Source:
+def read_for(predictor: Predictor, options: Options) -> RowSource | ImageSource:
     """The command's data, as the model takes it."""
-    given = reading.read_for(Path(options.data), options, model.schema if model.has_own_schema else None)
-    return taken_by(model, given)
+    if isinstance(predictor.schema, ImageSchema):
+        return reading.read_images_like(options, predictor.schema)
+    return encode_for(predictor, reading.read_like(options, cast(RowSchema, predictor.schema)))
 
 
-def taken_by(model: FittedModel, given: Input) -> Source:
-    """An input, as the model takes it. A network that was saved by itself takes on the input's schema."""
-    if not model.has_own_schema:
-        with inputs.errors_about(given.path):
-            model.take_schema_of(given.data, may_guess=given.table is None)
-    return reading.seen_by(model.schema, given)
+def encode_for(predictor: Predictor, given: Input) -> RowSource:
+    """An input, as a model of rows takes it. A network without a schema takes on the input's."""
+    if predictor.backend.has_default_schema:
+        from ..runtime.row_outputs import adopt_schema
+
+        with errors_about(given.path):
+            adopt_schema(cast("TensorFlowBackend", predictor.backend), given.data, given.table is None)
+    return RowSource.encode(given, cast(RowSchema, predictor.schema))

@@ -1,4 +1,4 @@
-"""What follows either post's training: its PSNR, its model file and its pictures."""
+"""What follows either post's training: its PSNR and its model file."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,19 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..io import model_file
-from ..plots import charts, grids
-from ..runtime.thresholds import threshold_for
-from ..schema.fixed_images import BYTE_WHITE, FixedImageSchema
 from ..support.files import check_writable
 from .terminal import say
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from ..training.dense import DenseNetwork
 
 IMAGE_DIR = Path("IMAGE_data")
-TILES = 100
 THRESHOLD_ROWS = 2000
 
 
@@ -38,22 +32,15 @@ def print_psnr(rebuilt: np.ndarray, original: np.ndarray) -> None:
 
 def save_model(network: "DenseNetwork", path: str, shape: tuple[int, ...], unseen: np.ndarray) -> None:
     """Save the network with what the `autoencoder` command needs: the pictures' shape, and a threshold."""
-    from ..runtime.tensorflow_backend import FittedNetwork
+    from ..runtime.predictor import Predictor
+    from ..runtime.tensorflow_backend import TensorFlowBackend
+    from ..runtime.thresholds import threshold_for
+    from ..schema.fixed_images import FixedImageSchema
+    from ..tasks.reduce.outputs import ReducerCalibration, ReducerOutputs
 
-    model = FittedNetwork(network, FixedImageSchema(shape, BYTE_WHITE, 1, "uint8"))
-    model.calibration.threshold = threshold_for(model.compute("error", unseen[:THRESHOLD_ROWS]), "auto")
+    schema = FixedImageSchema(shape, whole_white=255, float_white=1, dtype="uint8")
+    model = TensorFlowBackend(ReducerOutputs, network, schema, ReducerCalibration())
+    errors = Predictor(model).compute("error", unseen[:THRESHOLD_ROWS])
+    model.calibration.threshold = threshold_for(errors, "auto")
     model.save(path)
     say(f"Wrote {path}")
-
-
-def save_figure(figure: "Figure", name: str) -> None:
-    """Write a plot among the posts' pictures."""
-    charts.save(figure, IMAGE_DIR / name)
-    say(f"Wrote {IMAGE_DIR / name}")
-
-
-def save_comparison(original: np.ndarray, rebuilt: np.ndarray, shape: tuple[int, ...], name: str) -> None:
-    """Write the first rows of both as two grids of tiles."""
-    left, right = (grids.merge(rows[:TILES].reshape(-1, *shape)) for rows in (original, rebuilt))
-    grids.save(grids.side_by_side(left, right), IMAGE_DIR / name)
-    say(f"Wrote {IMAGE_DIR / name}")

@@ -1,40 +1,40 @@
 """`autoencoder score`: each row's error, and what is wrong with it."""
 
-from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..io import inputs, outputs
+from ..io import outputs
 from ..runtime.thresholds import threshold_for
-from ..schema.fixed_images import FixedImageSchema
-from ..schema.table import TableSchema
-from ..support.files import check_writable
-from ..support.rows import LazyRows
-from . import writing
-from .apply import Job, opened, start
-from .terminal import say
+from ..schema.cells import column_at
+from ..schema.names import on_one_line
+from ..support.files import check_writable, errors_about
+from .job import Job, beside, refuse_to_overwrite
+from .options import Options
+from .terminal import save_picture, say
 
 WORST_DRAWN = 8
-WORST_TOLD = 5
-NAME_LETTERS = 18
-EXPECTED_DIGITS, TOLD_DIGITS = 6, 3
+WORST_PRINTED = 5
+TITLE_LETTERS = 18
+WRITTEN_DIGITS, PRINTED_DIGITS = 6, 3  # significant ones, of an expected value
+MAX_DIGITS = 15  # that a float64 is sure to keep
+MAX_EXACT_POWER = 22  # of ten, in a float64
 
 
-def score(options: Namespace) -> None:
-    """Write the scores, tell the worst rows, and draw the worst pictures."""
+def score(options: Options) -> None:
+    """Write the scores, print the worst rows, and draw the worst images."""
     outputs.kind_of(options.output, ["table"])
-    job = start(options, opened(options))
-    source, calibration = job.source, job.model.calibration
-    shape = _picture_shape(job)
+    job = Job.start(options)
+    calibration = job.predictor.calibration
+    shape = job.source.schema.image_shape(job.source.data)
     drawing = job.output.with_name(f"{job.output.stem}_worst.png")
     if shape:
         check_writable(drawing)
-        outputs.refuse_to_overwrite(source.input.files, [drawing])
+        refuse_to_overwrite(options, job.source.files, [drawing])
 
-    scores = pd.concat([_scores(job, part) for part in writing.row_parts(source, job.model.widest)])
+    scores = pd.concat([_score_part(job, part) for part in job.parts()])
     errors = scores["error"].to_numpy()
     threshold = calibration.threshold
     if threshold is None:
@@ -46,95 +46,86 @@ def score(options: Namespace) -> None:
     if calibration.threshold is None:
         say("The model file has no threshold, so this one comes from these rows")
     worst = np.argsort(-errors, kind="stable")
-    for row in worst[: min(WORST_TOLD, scores["outlier"].sum())]:
-        say(f"  {_in_words(job, row, scores.iloc[row], bool(shape))}")
+    for row in worst[: min(WORST_PRINTED, scores["outlier"].sum())]:
+        finding = f"error {errors[row]:.4g}" if shape else _describe_cell(job, scores.iloc[row])
+        say(f"  {_row_name(job, row)}: {finding}")
     say(f"Wrote {job.output}")
     if shape:
         _draw_worst(drawing, job, worst[:WORST_DRAWN], errors, shape)
-        say(f"Wrote {drawing}")
 
 
-def _picture_shape(job: Job) -> tuple[int, ...] | None:
-    schema, data = job.model.schema, job.source.data
-    if isinstance(schema, FixedImageSchema) and schema.has_layout:
-        return schema.shape
-    return data.shape[1:] if data.ndim > 2 else None
-
-
-def _scores(job: Job, part: slice) -> pd.DataFrame:
-    source, schema = job.source, job.model.schema
-    rows = source.rows[part]
-    with inputs.errors_about(source.path):
-        errors, worst, expected = job.model.compute_all(
+def _score_part(job: Job, part: slice) -> pd.DataFrame:
+    schema, data = job.source.schema, job.source.data.part(part)
+    rows = data.values[:]
+    with errors_about(job.options.data):
+        errors, worst, expected = job.predictor.compute_all(
             ["error", "worst_column", "expected"], rows, part.start
         )
     values = rows[np.arange(len(rows)), worst]
-    if isinstance(schema, FixedImageSchema):
-        values, expected = (each * (source.white / schema.float_white) for each in (values, expected))
-    names = np.array(writing.column_names(source, schema), object)
-    scores = {"error": errors, "worst_column": names[worst], "value": values, "expected": _rounded(expected)}
-    if isinstance(schema, TableSchema) and schema.category_sizes:
-        scores["value"], scores["expected"] = values.astype(object), scores["expected"].astype(object)
-        for index in range(schema.n_numbers, schema.width):
-            is_worst = worst == index
-            cells = pd.DataFrame(source.data).iloc[part, source.places[index]]
-            scores["value"][is_worst] = cells[is_worst].to_numpy(object)  # it may be a label that is new
-            scores["expected"][is_worst] = schema.learned[index].cells(expected[is_worst])
+    if schema.is_images:
+        values, expected = values * data.unit, expected * data.unit
+    expected = _round_significant(expected)
+    if schema.labels:
+        label_indices, values, expected = expected, values.astype(object), expected.astype(object)
+    for index, labels in enumerate(schema.labels.values(), start=schema.n_numbers):
+        is_worst = worst == index
+        values[is_worst] = column_at(data.data, data.columns[index])[is_worst].to_numpy(object)
+        expected[is_worst] = np.array(labels, object)[label_indices[is_worst].astype(int)]
+    names = np.array(schema.names_in(data), object)
+    scores = {"error": errors, "worst_column": names[worst], "value": values, "expected": expected}
     return pd.DataFrame(scores, range(part.start, part.stop))
 
 
-def _rounded(values: np.ndarray) -> np.ndarray:
-    """To a few significant digits, but never to less than whole numbers."""
-    sizes = np.floor(np.log10(np.abs(values, dtype=np.float64), where=values != 0, out=np.zeros(len(values))))
-    factors = 10.0 ** np.clip(EXPECTED_DIGITS - 1 - sizes, 0, 22)
+def _round_significant(values: np.ndarray) -> np.ndarray:
+    """To a few significant digits, but never coarser than whole numbers."""
+    magnitudes = np.floor(np.log10(np.where(values == 0, 1, np.abs(values, dtype=np.float64))))
+    factors = 10.0 ** np.clip(WRITTEN_DIGITS - 1 - magnitudes, 0, MAX_EXACT_POWER)
     return np.rint(values * factors) / factors
 
 
 def _tables(job: Job, scores: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    for part, carried in writing.carried_parts(job.source, job.model.widest):
+    for part, identifiers in job.parts_with_identifiers():
         own = scores.iloc[part].reset_index(names="row")
         if job.source.input.pages:
-            yield pd.concat([carried, own.drop(columns="row")], axis=1)
+            yield pd.concat([identifiers, own.drop(columns="row")], axis=1)
         else:
-            yield writing.joined(own, carried, ours_first=True)
+            yield beside(own, identifiers, ours_first=True)
 
 
-def _name(job: Job, row: int) -> str:
+def _row_name(job: Job, row: int) -> str:
     pages = job.source.input.pages
     if not pages:
         return f"row {row}"
-    return pages[row].file + (
-        f", page {pages[row].number}" if len(pages) > len(job.source.input.files) else ""
-    )
+    has_stacks = len(pages) > len(job.source.files)
+    return f"{pages[row].file}, page {pages[row].number}" if has_stacks else pages[row].file
 
 
-def _in_words(job: Job, row: int, found: pd.Series, is_image: bool) -> str:
-    if is_image:
-        return f"{_name(job, row)}: error {found['error']:.4g}"
-    value, expected = str(found["value"]), str(found["expected"])
-    schema = job.model.schema
-    if writing.column_names(job.source, schema).index(found["worst_column"]) < schema.n_numbers:
-        value, expected = f"{found['value']:.15g}", f"about {_about(found['expected'], found['value'])}"
-    column = " ".join(found["worst_column"].split())
-    return f"{_name(job, row)}: {'column ' * column.isdecimal()}{column} is {value}, expected {expected}"
+def _describe_cell(job: Job, found: pd.Series) -> str:
+    schema, name = job.source.schema, found["worst_column"]
+    is_number = schema.names_in(job.source.data).index(name) < schema.n_numbers
+    column = f"column {name}" if name.isdecimal() else on_one_line(name)
+    if not is_number:
+        return f"{column} is {found['value']}, expected {found['expected']}"
+    expected = _round_apart(found["expected"], found["value"])
+    return f"{column} is {found['value']:.{MAX_DIGITS}g}, expected about {expected:.{MAX_DIGITS}g}"
 
 
-def _about(expected: float, value: float) -> str:
-    """With few digits, but enough to show how far it is from the value."""
-    for digits in range(TOLD_DIGITS, 16):
+def _round_apart(expected: float, value: float) -> float:
+    """To few digits, but enough to show how far it is from the value."""
+    for digits in range(PRINTED_DIGITS, MAX_DIGITS):
         rounded = float(f"{expected:.{digits}g}")
         if abs(rounded - expected) <= abs(value - expected) / 10:
-            break
-    return f"{rounded:.15g}"
+            return rounded
+    return expected
 
 
 def _draw_worst(path: Path, job: Job, worst: np.ndarray, errors: np.ndarray, shape: tuple[int, ...]) -> None:
     from ..plots import charts  # matplotlib is slow to import
 
-    rows = LazyRows(job.source.rows, chosen=worst)[:]
-    rebuilt, column_errors = job.model.compute_all(["reconstruction", "column_errors"], rows)
+    rows = job.source.data.values[worst]
+    rebuilt, column_errors = job.predictor.compute_all(["reconstruction", "column_errors"], rows)
     maps = np.sqrt(column_errors.reshape(len(rows), *shape[:2], -1).sum(axis=-1))
-    pictures = {"input": rows.reshape(-1, *shape), "rebuilt": rebuilt.reshape(-1, *shape)}
-    pictures["error"] = maps / (maps.max() or 1) * np.nanmax(rows)
-    titles = [f"{_name(job, row)[-NAME_LETTERS:]}\n{errors[row]:.4g}" for row in worst]
-    charts.save(charts.picture_rows(pictures, titles), path)
+    images = {"input": rows.reshape(-1, *shape), "rebuilt": rebuilt.reshape(-1, *shape)}
+    images["error"] = maps / (maps.max() or 1) * np.nanmax(rows)
+    titles = [f"{_row_name(job, row)[-TITLE_LETTERS:]}\n{errors[row]:.4g}" for row in worst]
+    save_picture(charts.picture_rows(images, titles), path)

@@ -8,12 +8,18 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 from ..support import checks
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from matplotlib.figure import Figure
+    from PIL.Image import Image
     from tqdm import tqdm
+
+Options = TypeVar("Options")
 
 USERS_MISTAKES = (ValueError, OSError, FloatingPointError, MemoryError)
 INTERRUPTED = 130
@@ -58,11 +64,11 @@ class Parser(argparse.ArgumentParser):
         """--data."""
         self.option("--data", str, None, "a folder shaped like MNIST, to use in its place", "DIR")
 
-    def run(self, command: Callable[[argparse.Namespace], None]) -> None:
+    def run(self, command: Callable[[Options], None], options_class: Callable[..., Options]) -> None:
         """Run the command. A user's mistake ends it with one line and no traceback."""
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the terminal cannot show
-        options = self.parse_args()
+        options = options_class(**vars(self.parse_args()))
         os.environ.pop("MPLBACKEND", None)  # we draw without a backend, but matplotlib would check it
         warnings.formatwarning = lambda message, *_, **__: f"{self.prog}: {message}\n"  # type: ignore[assignment]
         try:
@@ -100,6 +106,14 @@ def say(line: str) -> None:
         print(line, flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def save_picture(picture: "Figure | Image", path: "Path") -> None:
+    """Write a chart or a sheet, and say so."""
+    from ..plots import writers
+
+    writers.save(picture, path)
+    say(f"Wrote {path}")
 
 
 def _checked(parse: type, check: Callable[..., float], **limits: float) -> Callable[[str], float]:

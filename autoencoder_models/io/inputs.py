@@ -1,13 +1,13 @@
 """Any input of the `autoencoder` command, as a DataFrame or an array."""
 
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..support.files import errors_about
 from .arrays import read_array
 from .images import folders, image_files
 from .images.folders import Page
@@ -45,29 +45,18 @@ class Input:
     files: list[Path] = field(default_factory=list)
 
 
-@contextmanager
-def errors_about(path: Path) -> Iterator[None]:
-    """An error in here gets the path in front."""
-    try:
-        yield
-    except ValueError as error:
-        if not str(error).startswith(str(path)):
-            error.args = (f"{path}: {error}",)
-        raise
-
-
 def read(path: Path, reading: Reading) -> Input:
     """A table, an array, a picture file or a folder of them: by the path's ending."""
     path.stat()
     with errors_about(path):
-        if holds_image_files(path):
-            folder, names = image_files_in(path)
+        if folders.holds_images(path):
+            folder, names = folders.find_images(path)
             stack = folders.read_stack(folder, names, reading.colour, _preparation(reading))
             return Input(path, stack.pixels, pages=stack.pages, files=[folder / name for name in names])
         if holds_a_table(path):
             table = _read_table(path, reading)
             return Input(path, table.frame, table, files=[path])
-        return Input(path, _prepared(read_array(path), reading), files=[path])
+        return Input(path, _prepare_array(read_array(path), reading), files=[path])
 
 
 def _read_table(path: Path, reading: Reading) -> "TextTable | TypedTable":
@@ -92,19 +81,6 @@ def holds_a_table(path: Path) -> bool:
     return _ending(path) in TEXT_ENDINGS | TYPED_ENDINGS and not path.is_dir()
 
 
-def holds_image_files(path: Path) -> bool:
-    """Whether it is a folder, or is named as a picture."""
-    return path.is_dir() or folders.is_image(path.name)
-
-
-def image_files_in(path: Path) -> tuple[Path, list[str]]:
-    """A folder and the pictures in it, for a folder or for one picture."""
-    folder, names = (path, folders.image_names(path)) if path.is_dir() else (path.parent, [path.name])
-    if not names:
-        raise ValueError(f"{path}: it holds no pictures ({', '.join(sorted(image_files.ENDINGS))})")
-    return folder, names
-
-
 def _preparation(reading: Reading) -> Callable[[np.ndarray], np.ndarray]:
     if reading.as_digit:
         from .images.digits import as_digit  # OpenCV and SciPy are slow to import
@@ -115,19 +91,25 @@ def _preparation(reading: Reading) -> Callable[[np.ndarray], np.ndarray]:
     return np.asarray
 
 
-def _prepared(array: np.ndarray, reading: Reading) -> np.ndarray:
+def _prepare_array(array: np.ndarray, reading: Reading) -> np.ndarray:
+    """Rows stay as they are. A stack of images gets the size and the colour mode that are asked for."""
     array = array[..., 0] if array.shape[3:] == (1,) else array
-    if array.ndim not in (2, 3) and array.shape[3:] != (3,):
-        raise ValueError(f"its shape is {array.shape}, but rows are (n, columns) and pictures (n, h, w[, 3])")
-    other_mode = reading.colour not in (None, array.ndim == 4)
-    if array.ndim == 2 or not (reading.size or reading.as_digit or other_mode):
+    if array.ndim == 2:
         return array
+    is_colour = array.shape[3:] == (3,)
+    if array.ndim != 3 and not is_colour:
+        raise ValueError(f"its shape is {array.shape}, but rows are (n, columns) and images (n, h, w[, 3])")
+    wants_colour = reading.colour
+    if wants_colour is None:
+        wants_colour = is_colour and not reading.as_digit
+    if wants_colour == is_colour and not (reading.size or reading.as_digit):
+        return array
+
     prepare = _preparation(reading)
-    colour = array.ndim == 4 and not reading.as_digit if reading.colour is None else reading.colour
-    first = image_files.convert_mode(prepare(array[0]), colour)
+    first = image_files.convert_mode(prepare(array[0]), wants_colour)
     if len(array) * first.nbytes > folders.MAX_BYTES:
-        raise ValueError("converted, its pictures are past the limit of 4 GiB; use a smaller --size")
+        raise ValueError("converted, its images are past the limit of 4 GiB; use a smaller --size")
     converted = np.empty((len(array), *first.shape), first.dtype)
-    for index, picture in enumerate(array):
-        converted[index] = image_files.convert_mode(prepare(picture), colour)
+    for index, image in enumerate(array):
+        converted[index] = image_files.convert_mode(prepare(image), wants_colour)
     return converted

@@ -115,7 +115,7 @@ def _cells(column: "pd.Series", escape: Callable[[str], str]) -> list[object]:
     return cells
 
 
-def beside(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
+def distinct_names(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
     """The input's column names, of which any that we need too gets input_ in front until it is distinct."""
     taken = {*ours, *theirs}
     names = []

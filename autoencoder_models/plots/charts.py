@@ -1,9 +1,7 @@
 """Figures. They are made without pyplot, so they need no display and leave its state alone."""
 
 import math
-import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +9,6 @@ from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from ..support.files import replacing
 from .writers import to_bytes
 
 if TYPE_CHECKING:
@@ -139,13 +136,6 @@ def code_map(points: np.ndarray, axis_names: Sequence[str], labels: "pd.Series |
         for text, name in zip([legend.get_title(), *legend.get_texts()], [labels.name, *groups], strict=True):
             text.set(text=_printable(str(name)), parse_math=False)
     return figure
-
-
-def save(figure: Figure, path: Path) -> None:
-    """Write the figure whole, or leave what was there."""
-    with replacing(path) as draft, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
-        figure.savefig(draft)
 
 
 def _printable(text: str) -> str:

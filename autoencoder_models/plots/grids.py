@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from ..support.files import replacing
 from .writers import to_bytes
 
 TILES_PER_COLUMN = 10
+N_COMPARED = 100
 GAP = 14
 
 
@@ -33,7 +32,7 @@ def side_by_side(left: Image.Image, right: Image.Image) -> Image.Image:
     return both
 
 
-def save(picture: Image.Image, path: Path) -> None:
-    """Write the picture whole, or leave what was there."""
-    with replacing(path) as draft:
-        picture.save(draft)
+def comparison(original: np.ndarray, rebuilt: np.ndarray, shape: tuple[int, ...] = (28, 28)) -> Image.Image:
+    """The first hundred rows of both, which are pixels from 0 to 1, as two grids side by side."""
+    left, right = (merge(rows[:N_COMPARED].reshape(-1, *shape)) for rows in (original, rebuilt))
+    return side_by_side(left, right)

@@ -1,9 +1,26 @@
 """Three ways to save a picture of values in [0, 1], as the first post shows them, and an exact one."""
 
+import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
+
+from ..support.files import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def save(picture: "Figure | Image.Image", path: Path) -> None:
+    """Write a chart or a sheet whole, or leave what was there."""
+    with replacing(path) as draft, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
+        if isinstance(picture, Image.Image):
+            picture.save(draft)
+        else:
+            picture.savefig(draft)
 
 
 def to_bytes(picture: np.ndarray) -> np.ndarray:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import tensorflow.compat.v1 as tf
 
-from ..tasks.denoise.outputs import PhotoNetwork
-from .tensorflow_backend import FittedNetwork
+from .tensorflow_backend import TensorFlowBackend
 
 Tensors = dict[str, tf.Tensor]
 
@@ -19,23 +18,19 @@ class Frozen:
     outputs: Tensors
 
 
-def frozen(model: FittedNetwork | PhotoNetwork, dtype: tf.DType | None = None) -> Frozen:
-    """Every output that the model has, from rows of this type or of the one that the model computes in."""
+def freeze(model: TensorFlowBackend, input_type: tf.DType | None = None) -> Frozen:
+    """Every output that the model has, from an input of this type or of the one that suits the model."""
     values = model.network.weight_values()
     with tf.Graph().as_default() as graph:
         weights = {name: tf.constant(value) for name, value in values.items()}
-        if isinstance(model, PhotoNetwork):
-            pictures = tf.placeholder(tf.float32, [None, None, None, model.schema.n_channels], "pictures")
-            return Frozen(graph, {"pictures": pictures}, {"cleaned": model.cleaned(pictures, weights)})
-
-        rows = tf.placeholder(dtype or model.dtype, [None, model.schema.width], "rows")
-        ops = model.output_graph(tf.cast(rows, model.dtype), True, weights)
-        inputs, outputs = {"rows": rows}, {name: getattr(ops, name) for name in model.outputs}
+        ops = model.outputs_class(model, weights, True, input_type)
+        inputs = {ops.input_name: ops.input}
+        outputs = {name: getattr(ops, name) for name in model.outputs}
         if "error" in outputs and model.calibration.threshold is not None:
-            outputs["outlier"] = ops.error > model.calibration.threshold
+            outputs["outlier"] = outputs["error"] > model.calibration.threshold
         if "decoded" in outputs:  # a copy of the decoder, which starts from codes of the caller's
-            inputs["given_codes"] = tf.placeholder(tf.float32, [None, model.n_codes], "given_codes")
+            given = inputs["given_codes"] = tf.placeholder(tf.float32, outputs["codes"].shape, "given_codes")
             [outputs["decoded"]] = tf.import_graph_def(
-                graph.as_graph_def(), {ops.codes.name: inputs["given_codes"]}, [ops.decoded.name]
+                graph.as_graph_def(), {outputs["codes"].name: given}, [outputs["decoded"].name]
             )
         return Frozen(graph, inputs, outputs)

@@ -1,4 +1,4 @@
-"""An exported model as a fitted one, run by ONNX Runtime. No TensorFlow."""
+"""The back end that runs an export in ONNX Runtime. No TensorFlow."""
 
 import json
 import tempfile
@@ -11,11 +11,10 @@ import numpy as np
 from ..io import model_file
 from ..schema import deciding
 from ..support import extras
-from ..support.records import Json
+from ..support.records import from_json_dict
 from ..support.rows import cores
 from . import onnx_file
-from .predictor import Calibration, FittedModel
-from .tiles import FittedPhotos
+from .predictor import Calibration, Sizes
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -23,57 +22,44 @@ if TYPE_CHECKING:
 FATAL_ONLY = 4
 
 
-class OnnxModel(FittedModel):
-    """A model of rows."""
+class OnnxBackend:
+    """A file that `autoencoder export` wrote."""
 
-    def __init__(self, session: "InferenceSession", header: Json) -> None:
-        self.session = session
-        self.schema = deciding.from_header(header["schema"])
-        self.calibration = Calibration(**header["calibration"])
-        self.outputs = [output.name for output in session.get_outputs()]
-        self.n_codes, self.widest = header["n_codes"], header["widest"]
-        self._dtype = np.float64 if session.get_inputs()[0].type == "tensor(double)" else np.float32
+    has_default_schema = False
+
+    def __init__(self, path: str | Path) -> None:
+        model = onnx_file.read(path)
+        extras.require("onnx")
+        with model_file.report_damage(path):
+            self.session = _session(model, threads=1)  # rows go fastest with a chunk to each core
+            header = json.loads(self.session.get_modelmeta().custom_metadata_map[onnx_file.HEADER_KEY])
+            version = int(header["format_version"])
+        model_file.refuse_newer(path, version)
+        with model_file.report_damage(path):
+            self.schema = deciding.from_header(header["schema"])
+            self.calibration = from_json_dict(Calibration, header.get("calibration", {}))
+            self.sizes = from_json_dict(
+                Sizes, header["schema"] | header
+            )  # release 0.2 has `n_channels` there
+        if self.sizes.margin is not None:  # tiles go one at a time
+            self.session = _session(model, cores())
+        self.outputs: Sequence[str] = [output.name for output in self.session.get_outputs()]
+        self._input = self.session.get_inputs()[0]
+        self._input_type = np.float64 if self._input.type == "tensor(double)" else np.float32
 
     @property
     def threads(self) -> int:
         """One chunk to a core."""
         return cores()
 
-    def run(self, outputs: Sequence[str], values: np.ndarray, gaps: bool) -> list[np.ndarray]:
-        """These outputs, for one chunk of checked rows or codes."""
+    def run(self, outputs: Sequence[str], values: np.ndarray, has_missing: bool) -> list[np.ndarray]:
+        """These outputs, for one chunk of rows or codes, or for a stack of images."""
         if "decoded" in outputs:
-            feed = {"rows": np.zeros((1, self.schema.width), self._dtype), "given_codes": values}
-        else:
-            feed = {"rows": np.ascontiguousarray(values, self._dtype)}
-        return self.session.run(list(outputs), feed)
-
-
-class OnnxPhotos(FittedPhotos):
-    """A denoiser of pictures of any size."""
-
-    def __init__(self, session: "InferenceSession", header: Json) -> None:
-        self.session = session
-        self.schema = deciding.photos_from_header(header["schema"])
-        self.margin = header["margin"]
-
-    def run(self, pictures: np.ndarray) -> np.ndarray:
-        """A stack of pictures in the network's units and channels, cleaned."""
-        return self.session.run(["cleaned"], {"pictures": np.ascontiguousarray(pictures)})[0]
-
-
-def open_onnx(path: str | Path) -> OnnxModel | OnnxPhotos:
-    """Open a file that `autoencoder export` wrote."""
-    model = onnx_file.read(path)
-    extras.require("onnx")
-    with model_file.report_damage(path):
-        session = _session(model, threads=1)  # rows go fastest with a chunk to each core
-        header = json.loads(session.get_modelmeta().custom_metadata_map[onnx_file.HEADER_KEY])
-        version = int(header["format_version"])
-    model_file.refuse_newer(path, version)
-    with model_file.report_damage(path):
-        if header["schema"]["kind"] == "photos":
-            return OnnxPhotos(_session(model, cores()), header)
-        return OnnxModel(session, header)
+            any_row = np.zeros((1, self._input.shape[1]), self._input_type)
+            return self.session.run(list(outputs), {self._input.name: any_row, "given_codes": values})
+        return self.session.run(
+            list(outputs), {self._input.name: np.ascontiguousarray(values, self._input_type)}
+        )
 
 
 def _session(model: bytes, threads: int) -> "InferenceSession":

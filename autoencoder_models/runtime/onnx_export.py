@@ -1,7 +1,7 @@
 """A fitted model as one .onnx file, converted from its TensorFlow graph."""
 
 import logging
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 import onnx
@@ -10,24 +10,23 @@ import tf2onnx
 from onnx import helper
 
 from ..io.model_file import FORMAT_VERSION, to_json
-from ..schema import deciding
-from ..schema.table import TableSchema
+from ..schema.rows import RowSchema
 from ..support.files import PathLike, replacing
-from ..support.records import Json
-from ..tasks.denoise.outputs import PhotoNetwork
+from ..support.records import Json, from_json_dict
 from . import onnx_file
-from .frozen import Frozen, frozen
-from .tensorflow_backend import FittedNetwork
+from .frozen import Frozen, freeze
+from .predictor import Calibration
+from .tensorflow_backend import TensorFlowBackend
 
 OPSET = 17
 
 
-def export_onnx(model: FittedNetwork | PhotoNetwork, path: PathLike) -> list[str]:
+def export_onnx(model: TensorFlowBackend, path: PathLike) -> list[str]:
     """Write it whole or not at all, and return its outputs' names."""
-    exported = frozen(model)
-    converted = _converted(exported)
-    if isinstance(model, FittedNetwork) and "given_codes" in exported.inputs:
-        _make_optional(converted.graph, "given_codes", np.zeros((1, model.n_codes), np.float32))
+    exported = freeze(model)
+    converted = _convert(exported)
+    if "given_codes" in exported.inputs:
+        _make_optional(converted.graph, "given_codes", np.zeros((1, model.sizes.n_codes), np.float32))
     metadata = {key: to_json(value) for key, value in _metadata(model).items()}
     helper.set_model_props(converted, metadata | {onnx_file.DIGEST_KEY: "0" * onnx_file.DIGEST_LETTERS})
     with replacing(path) as draft:
@@ -35,7 +34,7 @@ def export_onnx(model: FittedNetwork | PhotoNetwork, path: PathLike) -> list[str
     return list(exported.outputs)
 
 
-def _converted(exported: Frozen) -> onnx.ModelProto:
+def _convert(exported: Frozen) -> onnx.ModelProto:
     with exported.graph.as_default():
         outputs = {name: tf.identity(output, f"{name}_output") for name, output in exported.outputs.items()}
     logging.getLogger("tf2onnx").setLevel(logging.ERROR)
@@ -72,17 +71,16 @@ def _make_optional(graph: onnx.GraphProto, name: str, stand_in: np.ndarray) -> N
     given.type.CopyFrom(helper.make_optional_type_proto(given.type))
 
 
-def _metadata(model: FittedNetwork | PhotoNetwork) -> Json:
-    """For anyone, the columns, their labels and the threshold; and for our commands, the whole header."""
-    header = {"format_version": FORMAT_VERSION, "schema": deciding.to_header(model.schema)}
-    if isinstance(model, PhotoNetwork):
-        return {onnx_file.HEADER_KEY: header | {"margin": model.margin}}
-    learned = model.schema.learned if isinstance(model.schema, TableSchema) else []
-    calibration = replace(model.calibration, probes=None, trust=None)  # these are in the graph
-    return {
-        "columns": model.schema.names,
-        "categories": {column.name: column.labels for column in learned if column.kind == "category"},
-        "threshold": calibration.threshold,
-        onnx_file.HEADER_KEY: header
-        | {"calibration": asdict(calibration), "n_codes": model.n_codes, "widest": model.widest},
+def _metadata(model: TensorFlowBackend) -> Json:
+    """For our commands, a header; and for anyone, the columns, their labels and the threshold."""
+    schema = model.schema
+    calibration = from_json_dict(Calibration, asdict(model.calibration))  # a task's own part is in the graph
+    header = {
+        "format_version": FORMAT_VERSION,
+        "schema": schema.to_header(),
+        "calibration": asdict(calibration),
     }
+    metadata: Json = {onnx_file.HEADER_KEY: header | asdict(model.sizes)}
+    if isinstance(schema, RowSchema):
+        metadata |= {"columns": schema.names, "categories": schema.labels, "threshold": calibration.threshold}
+    return metadata

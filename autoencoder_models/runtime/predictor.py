@@ -1,82 +1,104 @@
-"""What estimators and commands ask of a fitted model, whatever runs its graph. No TensorFlow."""
+"""A fitted model in use, whatever runs its graph. No TensorFlow."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from ..schema.base import Data, Schema
+from ..schema.base import Schema
 from ..support.rows import Rows, RowsLike, as_rows, chunks, finite_float32, has_missing, map_chunks, map_rows
+from .tiles import map_tiles
+
+Form = TypeVar("Form")
 
 
 @dataclass
 class Calibration:
-    """What is set around a network's weights."""
+    """What is set around a network's weights. A task may add to it."""
 
     threshold: float | None = None  # the error above which a row is an outlier
     contamination: float | str = "auto"  # without a threshold, it is found by this among the rows scored
-    trust: list[float] | None = None  # how far a denoiser moves each column towards the network's answer
     limits_inputs: bool = False  # whether a value far out of range reaches the network as a nearer one
-    probes: list[list[float]] | None = None  # a row's error is then its mean with each of these added
 
 
-class FittedModel(ABC):
-    """Rows go in as the schema gives them, and results come out in their units.
+@dataclass
+class Sizes:
+    """What a predictor must know of a network, to cut the work into pieces."""
 
-    The outputs are `codes`, `reconstruction`, `filled`, `error`, `column_errors`, `worst_column` and
-    `expected`; and `decoded`, which is made from codes. A model may lack some.
-    """
+    widest: int = 1  # the largest layer, which bounds the rows in a chunk
+    n_codes: int = 0
+    margin: int | None = None  # for a network of images: the pixels that a tile needs around it
+    n_channels: int = 1
+
+
+class Backend(Protocol):
+    """Computes named outputs, in the schema's units."""
 
     schema: Schema
     calibration: Calibration
     outputs: Sequence[str]
-    n_codes: int
-    widest: int  # the size of the largest layer, which bounds the rows in a chunk
-    has_own_schema = True  # a network that was saved by itself has none
+    sizes: Sizes
+    has_default_schema: bool  # whether its network was saved without one
 
     @property
-    @abstractmethod
     def threads(self) -> int:
         """How many chunks are worked on at once."""
 
-    def _chunks(self, n_rows: int) -> tuple[list[slice], int]:
-        parts = chunks(n_rows, self.widest)
-        return parts, self.threads if len(parts) > 1 else 1  # counting the cores takes a slow import
+    def run(self, outputs: Sequence[str], values: np.ndarray, has_missing: bool) -> list[np.ndarray]:
+        """These outputs, for one chunk of rows or codes, or for a stack of images."""
 
-    @abstractmethod
-    def run(self, outputs: Sequence[str], values: np.ndarray, gaps: bool) -> list[np.ndarray]:
-        """These outputs, for one chunk of checked rows or codes."""
 
-    def take_schema_of(self, data: Data, may_guess: bool) -> None:
-        """For a model that has no schema of its own: decide one from the data at hand."""
-        raise NotImplementedError
+class Predictor:
+    """A schema and a back end. Any number of rows goes through in chunks, and any image in tiles."""
 
-    def compute(self, output: str, rows: Rows, first_row: int = 0) -> np.ndarray:
-        """One output, for any number of rows. A bad value's row is counted from `first_row`."""
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.calibration = backend.calibration
+        self.sizes = backend.sizes
 
-        def run(chunk: slice) -> np.ndarray:
-            return self._checked_run([output], rows[chunk], first_row + chunk.start)[0]
+    @property
+    def schema(self) -> Schema:
+        """What the model's inputs and outputs mean."""
+        return self.backend.schema
 
-        return map_rows(run, *self._chunks(len(rows)))
+    def predict(self, output: str, data: Form) -> Form:
+        """An output that has the form of the input, for the user's data and in its form."""
+        encoded = self.schema.encode(data)
+        restored: Any = self.schema.restore(self.compute(output, encoded.values), like=encoded)
+        return restored
+
+    def compute(self, output: str, values: Rows, first_row: int = 0) -> np.ndarray:
+        """One output, for values that the schema has encoded. A bad one's row counts from `first_row`."""
+        margin = self.sizes.margin
+        if margin is None:
+            return map_rows(
+                lambda part: self._run([output], values, part, first_row)[0], *self._chunks(values)
+            )
+
+        def run(images: np.ndarray) -> np.ndarray:
+            return self.backend.run([output], images, has_missing=False)[0]
+
+        return map_tiles(run, values, margin, self.sizes.n_channels)
 
     def compute_all(self, outputs: Sequence[str], rows: Rows, first_row: int = 0) -> list[np.ndarray]:
-        """Several small outputs, from one pass."""
-
-        def run(chunk: slice) -> list[np.ndarray]:
-            return self._checked_run(outputs, rows[chunk], first_row + chunk.start)
-
-        by_chunk = map_chunks(run, *self._chunks(len(rows)))
+        """Several small outputs of rows, from one pass."""
+        by_chunk = map_chunks(lambda part: self._run(outputs, rows, part, first_row), *self._chunks(rows))
         return [np.concatenate(parts) for parts in zip(*by_chunk, strict=True)]
-
-    def _checked_run(self, outputs: Sequence[str], values: np.ndarray, first_row: int) -> list[np.ndarray]:
-        return self.run(outputs, values, has_missing(values, first_row))
 
     def decode(self, codes: RowsLike) -> np.ndarray:
         """Codes to rows."""
-        checked = as_rows(codes, self.n_codes, "the code")
+        checked = as_rows(codes, self.sizes.n_codes, "the code")
 
-        def run(chunk: slice) -> np.ndarray:
-            return self.run(["decoded"], finite_float32(checked, chunk), gaps=False)[0]
+        def run(part: slice) -> np.ndarray:
+            return self.backend.run(["decoded"], finite_float32(checked, part), has_missing=False)[0]
 
-        return map_rows(run, *self._chunks(len(checked)))
+        return map_rows(run, *self._chunks(checked))
+
+    def _run(self, outputs: Sequence[str], rows: Rows, part: slice, first_row: int) -> list[np.ndarray]:
+        values = rows[part]
+        return self.backend.run(outputs, values, has_missing(values, first_row + part.start))
+
+    def _chunks(self, rows: Rows) -> tuple[list[slice], int]:
+        parts = chunks(len(rows), self.sizes.widest)
+        return parts, self.backend.threads if len(parts) > 1 else 1  # counting the cores takes a slow import

@@ -3,9 +3,8 @@
 import tensorflow.compat.v1 as tf
 
 from ..support.files import PathLike, replacing
-from ..tasks.denoise.outputs import PhotoNetwork
-from .frozen import frozen
-from .tensorflow_backend import FittedNetwork
+from .frozen import Tensors, freeze
+from .tensorflow_backend import TensorFlowBackend
 
 SCORES = ["error", "outlier", "worst_column", "expected"]
 SIGNATURES = {  # each one's input and outputs, as the names that it has for the graph's
@@ -18,26 +17,24 @@ SIGNATURES = {  # each one's input and outputs, as the names that it has for the
 }
 
 
-def export_saved_model(model: FittedNetwork | PhotoNetwork, folder: PathLike) -> list[str]:
+def export_saved_model(model: TensorFlowBackend, folder: PathLike) -> list[str]:
     """Write it, and return its signatures' names. Their numbers are float32, in the user's units."""
-    exported = frozen(model, tf.float32)
+    exported = freeze(model, tf.float32)
     with exported.graph.as_default(), tf.Session() as session, replacing(folder, folder=True) as draft:
-        tensors = exported.inputs | {
+        outputs = {
             name: tf.cast(output, tf.float32) if output.dtype.is_floating else output
             for name, output in exported.outputs.items()
         }
-        everything = {name: name for name in exported.outputs if name != "decoded"}
-        first_input = next(iter(exported.inputs))
         signatures = {}
-        for name, sides in {
-            **SIGNATURES,
-            "serving_default": ({first_input: first_input}, everything),
-        }.items():
-            given, wanted = (
-                {key: tensors[own] for key, own in side.items() if own in tensors} for side in sides
-            )
-            if wanted:
-                signatures[name] = tf.saved_model.predict_signature_def(given, wanted)
+        for name, (given, wanted) in SIGNATURES.items():
+            if results := _pick(outputs, wanted):
+                signatures[name] = tf.saved_model.predict_signature_def(
+                    _pick(exported.inputs, given), results
+                )
+        outputs.pop("decoded", None)
+        exported.inputs.pop("given_codes", None)
+        signatures["serving_default"] = tf.saved_model.predict_signature_def(exported.inputs, outputs)
+
         builder = tf.saved_model.Builder(str(draft))
         builder.add_meta_graph_and_variables(session, [tf.saved_model.SERVING], signatures)
         try:
@@ -45,3 +42,7 @@ def export_saved_model(model: FittedNetwork | PhotoNetwork, folder: PathLike) ->
         except tf.errors.OpError as error:  # such as a full disk
             raise OSError(error.message) from error
     return list(signatures)
+
+
+def _pick(tensors: Tensors, names: dict[str, str]) -> Tensors:
+    return {key: tensors[name] for key, name in names.items() if name in tensors}

@@ -12,7 +12,7 @@ ENOUGH_ROWS = 100  # among so many, to flag one is to flag at most 1%
 MAX_CONTAMINATION = 0.5
 
 
-def checked_contamination(contamination: object) -> float | str:
+def check_contamination(contamination: object) -> float | str:
     """The word "auto", or a share."""
     if isinstance(contamination, str) and contamination == "auto":
         return contamination

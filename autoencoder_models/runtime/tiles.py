@@ -1,55 +1,46 @@
-"""A fitted denoiser of pictures of any size, whatever runs its graph. No TensorFlow."""
+"""An image of any size, a tile at a time. The margins are so wide that the result is the whole image's."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from ..schema.images import ImageSchema
-from ..support.pixels import is_colourful, split_alpha
+from ..support.rows import Rows
 
-TILE = 512  # pixels. A multiple of any network's `multiple`, as its margin is
+TILE = 512  # pixels. Tiles and margins are multiples of the factor by which a network shrinks an image
+
+Run = Callable[[np.ndarray], np.ndarray]
 
 
-class FittedPhotos(ABC):
-    """Large pictures go through in tiles, with margins so wide that the result is the whole picture's."""
+class Span(NamedTuple):
+    """A tile, along one side of the image."""
 
-    schema: ImageSchema
-    margin: int
-    outputs = ("cleaned",)
+    own: slice
+    with_margins: slice
+    within_margins: slice  # `own`, counted from the start of `with_margins`
 
-    @abstractmethod
-    def run(self, pictures: np.ndarray) -> np.ndarray:
-        """A stack of pictures in the network's units and channels, cleaned."""
 
-    def clean(self, picture: np.ndarray) -> np.ndarray:
-        """A clean copy, of the picture's size and type. Its alpha stays as it is."""
-        colours, _ = split_alpha(picture)
-        colours = np.atleast_3d(colours)
-        source = colours if is_colourful(colours) else colours[..., :1]
-        result = picture.copy()
-        target = np.atleast_3d(result)[..., : colours.shape[2]]
-        for rows, inner_rows, wide_rows in self._stretches(picture.shape[0]):
-            for columns, inner_columns, wide_columns in self._stretches(picture.shape[1]):
-                cleaned = self._in_any_mode(self.schema.to_network(source[wide_rows, wide_columns]))
-                target[rows, columns] = self.schema.from_network(
-                    cleaned[inner_rows, inner_columns], picture.dtype
-                )
-        return result
+def map_tiles(run: Run, image: Rows, margin: int, n_channels: int) -> np.ndarray:
+    """What `run`, which takes stacks of `n_channels`, gives for an image of (height, width, channels)."""
+    result = np.empty((len(image), *image[:1].shape[1:]), np.float32)
+    for rows in _spans(result.shape[0], margin):
+        band = image[rows.with_margins]
+        for columns in _spans(result.shape[1], margin):
+            tile = _run_in_any_mode(run, band[:, columns.with_margins], n_channels)
+            result[rows.own, columns.own] = tile[rows.within_margins, columns.within_margins]
+    return result
 
-    def _stretches(self, side: int) -> list[tuple[slice, slice, slice]]:
-        """For each tile along a side: its place; that within its margins; and the place with the margins."""
-        stretches = []
-        for start in range(0, side, TILE):
-            first, stop = max(0, start - self.margin), start + TILE
-            stretches.append(
-                (slice(start, stop), slice(start - first, stop - first), slice(first, stop + self.margin))
-            )
-        return stretches
 
-    def _in_any_mode(self, tile: np.ndarray) -> np.ndarray:
-        """A network of grey takes colour a channel at a time. One of colour takes grey in all three."""
-        if tile.shape[2] == self.schema.n_channels:
-            return self.run(tile[np.newaxis])[0]
-        if self.schema.n_channels == 1:
-            return np.dstack([self.run(tile[np.newaxis, :, :, [channel]])[0] for channel in range(3)])
-        return self.run(tile.repeat(3, axis=2)[np.newaxis])[0].mean(axis=2, keepdims=True)
+def _spans(side: int, margin: int) -> Iterator[Span]:
+    for start in range(0, side, TILE):
+        first, stop = max(0, start - margin), start + TILE
+        yield Span(slice(start, stop), slice(first, stop + margin), slice(start - first, stop - first))
+
+
+def _run_in_any_mode(run: Run, tile: np.ndarray, n_channels: int) -> np.ndarray:
+    """A network of grey takes colour a channel at a time. One of colour takes grey in all three."""
+    if tile.shape[2] == n_channels:
+        return run(tile[np.newaxis])[0]
+    if n_channels == 1:
+        return np.dstack([run(tile[np.newaxis, :, :, [channel]])[0] for channel in range(3)])
+    return run(tile.repeat(3, axis=2)[np.newaxis])[0].mean(axis=2, keepdims=True)

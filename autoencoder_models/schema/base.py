@@ -1,90 +1,89 @@
-"""What the schema of a table and that of pictures have in common."""
+"""The one interface of all schemas: the user's data to numbers, and results back into the data's form."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeAlias
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from ..support.records import Json
 from ..support.rows import Rows
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Data: TypeAlias = "Rows | pd.DataFrame"
+Data: TypeAlias = Rows | pd.DataFrame
 
 
-@dataclass
+@dataclass(frozen=True)
 class Overrides:
     """What the user has said of the data. Columns go by name or, if they have none, by position."""
 
     ignore: Sequence[str | int] = ()
     numbers: Sequence[str | int] = ()
     categories: Sequence[str | int] = ()
-    shape: tuple[int, ...] | None = None  # the rows are pictures of this height and width
+    shape: tuple[int, ...] | None = None  # the rows are images of this height and width
+    may_be_pixels: bool = True  # whether bare rows may be taken for images without a `shape`
+    scale_bytes: bool = False  # whether such rows run from 0 to 1 if they are bytes, as image files do
 
 
 @dataclass
-class Ranges:
-    """Where each learned column lay in the training rows, without their wild cells."""
+class Encoded:
+    """Data, with the numbers that a schema has read from it."""
 
-    low: np.ndarray
-    high: np.ndarray
-    never_negative: np.ndarray
-    whole: np.ndarray  # whether it held whole numbers alone
+    data: Data
+    values: Rows
+    columns: Sequence[int] = ()  # where a table has the learned columns
+    unit: float = 1  # a value times this is in the data's own units
+    pixel_type: np.dtype | None = None
 
-    def joined(self, other: "Ranges | None") -> "Ranges":
-        """The ranges of both sets of rows together."""
-        if other is None:
-            return self
-        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
-        return Ranges(low, high, self.never_negative & other.never_negative, self.whole & other.whole)
+    @property
+    def other_columns(self) -> list[int]:
+        """Where a table has its passthrough columns."""
+        n_columns = self.data.shape[1] if self.data.ndim == 2 else 0
+        return sorted(set(range(n_columns)) - set(self.columns))
+
+    def part(self, rows: slice) -> "Encoded":
+        """Some of the rows."""
+        data = self.data.iloc[rows] if isinstance(self.data, pd.DataFrame) else self.data[rows]
+        return replace(self, data=data, values=self.values[rows])
+
+    def in_table_order(self, learned: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+        """The learned and the passthrough columns, each where the table has it."""
+        both = pd.concat([learned.set_axis(others.index), others], axis=1)
+        return both.iloc[:, np.argsort([*self.columns, *self.other_columns])]
 
 
 @dataclass(kw_only=True)
 class Schema(ABC):
-    """Takes data to rows of numbers in the user's units: first the numbers, then any categories."""
+    """What the values of some data mean."""
 
-    ranges: Ranges | None = None  # None if they were never measured
+    kind: ClassVar[str]  # its name in a model file
+    is_images: ClassVar[bool]
+
     reading: Json = field(default_factory=dict)  # the command's options for reading files
 
-    @property
     @abstractmethod
-    def width(self) -> int:
-        """How many columns are learned."""
-
-    @property
-    @abstractmethod
-    def names(self) -> list[str]:
-        """The learned columns' names."""
-
-    @property
-    def category_sizes(self) -> list[int]:
-        """For each category, its labels and one more, for any other label."""
-        return []
-
-    @property
-    def n_numbers(self) -> int:
-        """How many of the learned columns hold numbers."""
-        return self.width - len(self.category_sizes)
-
-    @property
-    def one_hot_width(self) -> int:
-        """The columns that there are once each label has its own."""
-        return self.n_numbers + sum(self.category_sizes)
+    def encode(self, data: Any) -> Encoded:
+        """The numbers that a model takes from the data."""
 
     @abstractmethod
-    def rows(self, data: Data) -> Rows:
-        """The learned columns of the data."""
+    def restore(self, values: np.ndarray, like: Encoded) -> Data:
+        """The way back: the data of `like`, with these values in place of its own."""
 
     @abstractmethod
-    def restored(self, rows: np.ndarray, like: Data) -> Data:
-        """The way back: `like`, with these rows in place of its own."""
+    def describe(self) -> list[str]:
+        """What was decided, as lines to print."""
 
-    def filled(self, rows: np.ndarray, like: Data) -> Data:
-        """`like`, with these rows' values in its gaps. Its other cells stay exactly as they are."""
-        given = np.asarray(like[:])
-        restored = np.asarray(self.restored(rows, like))
-        return np.where(np.isnan(given), restored, given).astype(np.result_type(given, np.float32))
+    @property
+    def white_is_one(self) -> bool:
+        """Whether the numbers are pixels from 0 to 1."""
+        return False
+
+    def to_header(self) -> Json:
+        """The schema, for a model file."""
+        return {"kind": self.kind, **asdict(self)}
+
+    @classmethod
+    def from_fields(cls, fields: Json) -> "Schema":
+        """The way back, from the header's keys but for `kind`."""
+        return cls(**fields)

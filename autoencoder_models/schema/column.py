@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Literal
+from typing import Final, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from ..support.missing import MISSING_MARKS, MISSING_MARKS_AMONG_NUMBERS
 from ..support.rows import LARGEST
 
 Label = str | bool | int | float
+PASSTHROUGH: Final = "carried"  # as a model file has it
 LONGEST_CODE = 2  # letters. Longer labels match in any letter case, but Aa and AA differ
 
 
@@ -26,12 +27,12 @@ class Column:
     why_carried: str = ""
     labels: list[Label] = field(default_factory=list)  # a category's, commonest first
 
-    def values(self, cells: pd.Series) -> np.ndarray:
+    def encode(self, cells: pd.Series) -> np.ndarray:
         """The cells as numbers, with NaN for a gap. A category is its label's place, from 0.
 
         A rare or unseen label is "another", whose place is one past the last.
         """
-        return self._places(cells) if self.kind == "category" else self._numbers(cells)
+        return self._label_indices(cells) if self.kind == "category" else self._numbers(cells)
 
     def _numbers(self, cells: pd.Series) -> np.ndarray:
         numbers, is_word = as_numbers(cells)
@@ -45,29 +46,31 @@ class Column:
             raise ValueError(f"{where}, which is infinite or too large; mend the cell")
         return numbers
 
-    def _places(self, cells: pd.Series) -> np.ndarray:
+    def _label_indices(self, cells: pd.Series) -> np.ndarray:
         keys = [label_key(label) for label in self.labels]
         exact = {key: place for place, key in enumerate(keys)}
         in_any_case = {str(key).casefold(): place for key, place in reversed(exact.items())}
 
-        def place_of(value: object) -> float:
+        def index_of(value: object) -> float:
             key = label_key(value)
             if key is None:
                 return math.nan
             return exact.get(key, in_any_case.get(key.casefold(), len(keys)))
 
         codes, distinct = pd.factorize(cells)
-        return _spread(codes, map(place_of, distinct), math.nan)
+        return _spread(codes, map(index_of, distinct), math.nan)
 
-    def cells(self, places: np.ndarray, like: pd.Series | None = None) -> np.ndarray:
-        """The labels at these places, spelled as in `like` where it has them. "Another" is None."""
+    def decode(self, indices: np.ndarray, own: pd.Series | None = None) -> np.ndarray:
+        """The labels at these indices. Given the rows' `own` cells, an unknown label stays what it was."""
         labels = np.array([*self.labels, None], object)
-        if like is not None:
-            own = like.dropna().drop_duplicates()[::-1]
-            own_places = self._places(own)
-            known = own_places < len(self.labels)
-            labels[own_places[known].astype(int)] = own[known].to_numpy(object)
-        return labels[places.astype(int)]
+        if own is None:
+            return labels[indices.astype(int)]
+        # A label is spelled as it first is among the cells.
+        spellings = own.dropna().drop_duplicates()[::-1]
+        spelled = self._label_indices(spellings)
+        is_known = spelled < len(self.labels)
+        labels[spelled[is_known].astype(int)] = spellings[is_known].to_numpy(object)
+        return np.where(indices < len(self.labels), labels[indices.astype(int)], own.to_numpy(object))
 
 
 def as_numbers(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -104,8 +107,3 @@ def label_key(value: object) -> str | None:
         text = text.rstrip("0").removesuffix(".") if "." in text and "e" not in text else text
     text = text.removesuffix(".") or text
     return text.casefold() if len(text) > LONGEST_CODE else text
-
-
-def fold_case(name: object) -> str:
-    """What all spellings of a column's name share."""
-    return unicodedata.normalize("NFKC", str(name)).strip().casefold()

@@ -1,43 +1,72 @@
-"""Pictures or a table? And a schema as JSON, and back."""
+"""Which schema some data gets: that of a table, or that of images."""
 
 import math
-from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
 from ..support.records import Json
 from ..support.rows import Rows, sample
-from .base import Data, Overrides, Ranges, Schema
-from .column import Column
-from .fixed_images import FixedImageSchema, pixels_in
+from .base import Data, Overrides, Schema
+from .fixed_images import FixedImageSchema, pixel_columns, pixels_in
 from .images import ImageSchema
-from .table import TableSchema, is_named
+from .names import is_named
+from .rows import RowSchema
+from .table import TableSchema
+from .white import BYTE_WHITE, OVERSHOOT
 
-KINDS = {TableSchema: "table", FixedImageSchema: "pictures", ImageSchema: "photos"}
+SCHEMAS = {schema.kind: schema for schema in (TableSchema, FixedImageSchema, ImageSchema)}
 SAMPLE_ROWS = 2000
 MIN_SIDE = 5  # of a picture that can be told from its rows
 CLOSER = 0.7  # a pixel differs from its neighbours by at most this share of what it does from far ones
 SHARED_RANGE = 1 / 3  # of the whole range, which most pixels cover
 
 
-def decide(data: Data, overrides: Overrides, may_guess: bool = True) -> Schema:
-    """Pictures are what arrives as pictures. Only a bare array of rows is guessed at, if at all."""
-    speaks_of_columns = any(map(len, [overrides.ignore, overrides.numbers, overrides.categories]))
+def from_header(header: Json) -> Schema:
+    """The schema in a model file."""
+    fields = dict(header)
+    return SCHEMAS[fields.pop("kind")].from_fields(fields)
+
+
+def decide(data: Data, overrides: Overrides) -> RowSchema:
+    """Images are what arrives as images. Only a bare array of rows is guessed at, if at all."""
+    names_columns = any(map(len, [overrides.ignore, overrides.numbers, overrides.categories]))
     if data.ndim > 2:
-        if speaks_of_columns:
+        if names_columns:
             raise ValueError("--ignore, --numbers and --categories are for the columns of a table")
-        return FixedImageSchema.decide(pixels_in(data), pixels_in(data).shape[1:])
+        pixels = pixels_in(data)
+        return FixedImageSchema.decide(pixels, pixels.shape[1:])
     if overrides.shape:
-        return FixedImageSchema.decide(pixels_in(data), _fitted_shape(overrides.shape, data.shape[1]))
-    if may_guess and not speaks_of_columns and not is_named(data):
+        has_other_columns = overrides.ignore or isinstance(data, pd.DataFrame)
+        pixels = pixel_columns(data, overrides.ignore)[0] if has_other_columns else pixels_in(data)
+        return FixedImageSchema.decide(pixels, _grey_or_colour(overrides.shape, pixels.shape[1]))
+    if overrides.may_be_pixels and not names_columns and not is_named(data):
         rows = data.to_numpy() if isinstance(data, pd.DataFrame) else data
         if looks_like_pixels(rows):
-            return FixedImageSchema.decide(rows, rows.shape[1:], own_units=True)
+            own_units = not (overrides.scale_bytes and rows.dtype == np.uint8)
+            return FixedImageSchema.decide(rows, rows.shape[1:], own_units)
     return TableSchema.decide(data, overrides)
 
 
-def _fitted_shape(shape: tuple[int, ...], width: int) -> tuple[int, ...]:
+def decide_for_network(data: Data, width: int, usual_value: float, may_be_pixels: bool) -> RowSchema:
+    """For a network that was saved without a schema. Its scaler tells how large a `usual_value` is."""
+    schema = decide(data, Overrides(may_be_pixels=may_be_pixels))
+    if isinstance(schema, TableSchema) and (schema.width != width or schema.labels):
+        # The network knows no categories; and if all the columns are its own, none is passed through.
+        categories = [index for index, column in enumerate(schema.columns) if column.kind == "category"]
+        is_all_learned = data.shape[1] == width
+        overrides = Overrides(numbers=range(width)) if is_all_learned else Overrides(ignore=categories)
+        schema = TableSchema.decide(data, overrides)
+    if isinstance(schema, FixedImageSchema) and schema.whole_white == BYTE_WHITE:
+        counts_to_255 = usual_value > OVERSHOOT
+        if counts_to_255 or schema.dtype == "uint8":
+            schema.float_white = BYTE_WHITE if counts_to_255 else 1
+    if schema.width != width:
+        raise ValueError(f"it has {schema.width} values in a row, but the model takes {width}")
+    return schema
+
+
+def _grey_or_colour(shape: tuple[int, ...], width: int) -> tuple[int, ...]:
     for candidate in (shape, (*shape, 3)):
         if math.prod(candidate) == width:
             return candidate
@@ -82,25 +111,3 @@ def _correlation_by_distance(rows: np.ndarray, varies: np.ndarray) -> np.ndarray
 
     standard = (rows - rows.mean(axis=0)) / np.where(varies, rows.std(axis=0), np.inf)
     return lagged_sums(standard) / np.maximum(lagged_sums(varies[np.newaxis].astype(float)), 1)
-
-
-def to_header(schema: Schema | ImageSchema) -> Json:
-    """The schema, for a model file."""
-    return {"kind": KINDS[type(schema)], **asdict(schema)}
-
-
-def photos_from_header(header: Json) -> ImageSchema:
-    """The way back from `to_header`, for pictures of any size."""
-    return ImageSchema(**{key: value for key, value in header.items() if key != "kind"})
-
-
-def from_header(header: Json) -> Schema:
-    """The way back from `to_header`, for rows."""
-    fields = {key: value for key, value in header.items() if key != "kind"}
-    if fields["ranges"]:
-        fields["ranges"] = Ranges(**{key: np.array(value) for key, value in fields["ranges"].items()})
-    if header["kind"] == "table":
-        fields["columns"] = [Column(**column) for column in fields["columns"]]
-        return TableSchema(**fields)
-    fields["shape"] = tuple(fields["shape"])
-    return FixedImageSchema(**fields)

@@ -1,83 +1,130 @@
-"""The schema of pictures that are all of one size: their shape, and the value of white."""
+"""The schema of fixed-size images, for a dense network: their shape, and the value of white."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from ..support.pixels import round_to_type, size_text
+from ..support.records import Json
 from ..support.rows import LazyRows, Rows, sample
-from .base import Data, Schema
-from .statistics import fences
+from .base import Data, Encoded, Overrides, Schema
+from .names import column_names, is_named
+from .rows import RowSchema
+from .table import TableSchema
+from .white import BYTE_WHITE, OVERSHOOT, white_of
 
-BYTE_WHITE = 255
-OVERSHOOT = 4  # noise may carry a pixel past white, but a value this many times as large is in other units
 SAMPLE_IMAGES = 1000
-SAMPLE_PIXELS = 200_000
 
 
 @dataclass
-class FixedImageSchema(Schema):
+class FixedImageSchema(RowSchema):
     """Whole-number types and floats each have one range. Rows are in the units of the floats."""
+
+    kind = "pictures"
+    is_images = True
 
     shape: tuple[int, ...]  # (height, width), (height, width, 3), or (pixels,) if the layout is not known
     whole_white: float
     float_white: float
-    dtype: str  # of the training pictures
+    dtype: str  # of the training images
 
     @classmethod
     def decide(cls, data: Rows, shape: tuple[int, ...], own_units: bool = False) -> "FixedImageSchema":
         """Pixels run from 0 to 1, unless they are floats beyond that or keep their `own_units`."""
-        pixels = _some_pixels(data)
+        pixels = _sample_rows(data)
         white = white_of(pixels)
         if white == 1:
             is_binary = bool(np.isin(pixels, [0, 1]).all())
             return cls(shape, 1 if is_binary else BYTE_WHITE, 1, data.dtype.name)
         return cls(shape, white, white if own_units or data.dtype.kind == "f" else 1, data.dtype.name)
 
+    @classmethod
+    def from_fields(cls, fields: Json) -> Schema:
+        """The way back from `to_header`."""
+        return super().from_fields(fields | {"shape": tuple(fields["shape"])})
+
+    def describe(self) -> list[str]:
+        """The images' size, and the value of white."""
+        white = self.float_white if self.dtype.startswith("float") else self.whole_white
+        if not self.has_layout:
+            return [
+                f"Images of {self.width:,} pixels; white is {white:g}",
+                "Taken for images, as neighbours move together; --shape or --numbers overrides that",
+            ]
+        mode = "Colour" if len(self.shape) == 3 else "Grey"
+        return [f"{mode} images of {size_text(self.shape)}; white is {white:g}"]
+
     @property
     def width(self) -> int:
-        """The values in a picture."""
+        """The values in an image."""
         return math.prod(self.shape)
 
     @property
     def has_layout(self) -> bool:
-        """Whether a row can be drawn as a picture."""
+        """Whether the height and the width are known."""
         return len(self.shape) > 1
 
     @property
-    def names(self) -> list[str]:
-        """Each pixel's place, such as x12_y5."""
-        if not self.has_layout:
-            return [str(place) for place in range(self.width)]
-        channels = ["_r", "_g", "_b"] if len(self.shape) == 3 else [""]
-        return [f"x{x}_y{y}{channel}" for y, x in np.ndindex(*self.shape[:2]) for channel in channels]
+    def white_is_one(self) -> bool:
+        """Whether the rows run from 0 to 1."""
+        return self.float_white == 1
 
-    def rows(self, data: Data) -> Rows:
-        """Pictures, or rows of their pixels, as rows in the units of the floats."""
-        pixels = pixels_in(data)
+    @property
+    def names(self) -> list[str]:
+        """Each pixel's position, such as x12_y5."""
+        return _pixel_names(self.shape)
+
+    def names_in(self, like: Encoded | None) -> list[str]:
+        """A table's own names, or else each pixel's position."""
+        if like is not None and is_named(like.data):
+            return super().names_in(like)
+        return _pixel_names(self.image_shape(like) or self.shape)
+
+    def image_shape(self, like: Encoded | None = None) -> tuple[int, ...] | None:
+        """The model's own shape, or else that of the images in `like`."""
+        if self.has_layout:
+            return self.shape
+        return like.data.shape[1:] if like is not None and like.data.ndim > 2 else None
+
+    # From images to rows
+
+    def encode(self, data: Data) -> Encoded:
+        """Images, or a table of their pixels, as rows in the units of the floats."""
+        pixels, columns = self._find_pixels(data)
         if pixels.ndim > 2 and self.has_layout and pixels.shape[1:] != self.shape:
-            mend = f"resize them with --size {self.shape[1]}x{self.shape[0]}"
-            raise ValueError(f"its pictures have the shape {pixels.shape[1:]}, not {self.shape}: {mend}")
+            mend = f"resize them with --size {size_text(self.shape)}"
+            raise ValueError(f"its images have the shape {pixels.shape[1:]}, not {self.shape}: {mend}")
         if (width := math.prod(pixels.shape[1:])) != self.width:
             raise ValueError(f"it has {width} values in a row, but the model takes {self.width}")
-        divisor = self.white_in(pixels) / self.float_white
-        if pixels.ndim == 2 and divisor == 1:
-            return pixels
-        return LazyRows(
-            pixels, lambda part: np.divide(part, divisor, dtype=np.float32).reshape(len(part), -1)
-        )
+        unit = self._white_in(pixels) / self.float_white
 
-    def white_in(self, pixels: Rows) -> float:
-        """The value of white in these pictures' type. Pictures that lie in another range are refused."""
+        def to_rows(part: np.ndarray) -> np.ndarray:
+            return np.divide(part, unit, dtype=np.float32).reshape(len(part), -1)
+
+        rows = pixels if pixels.ndim == 2 and unit == 1 else LazyRows(pixels, to_rows)
+        return Encoded(data, rows, columns, unit, pixels.dtype)
+
+    def _find_pixels(self, data: Data) -> tuple[Rows, range | list[int]]:
+        if data.ndim > 2 or data.shape[1] <= self.width:
+            return pixels_in(data), range(self.width)
+        names = column_names(data)
+        ignored = [*(self.reading.get("ignore") or []), self.reading.get("label")]
+        return pixel_columns(data, [name for name in ignored if name in names])
+
+    def _white_in(self, pixels: Rows) -> float:
+        """The value of white in these images' type. Images that lie in another range are refused."""
         if pixels.dtype.kind == "b":
             return 1
         if self.whole_white == self.float_white and not self.has_layout:
             return self.float_white  # bare rows, in units of their own
         if pixels.dtype == np.uint8 and self.whole_white > BYTE_WHITE:
-            raise ValueError(f"its pictures have 8 bits, but white is {self.whole_white:g} in the model's")
+            raise ValueError(f"its images have 8 bits, but white is {self.whole_white:g} in the model's")
         is_float = pixels.dtype.kind == "f"
         white = self.float_white if is_float else self.whole_white
-        some = _some_pixels(pixels)
+        some = _sample_rows(pixels)
         brightest = float(np.median(np.fmax.reduce(some, axis=1)))
         if brightest <= OVERSHOOT * white:
             return white
@@ -85,37 +132,70 @@ class FixedImageSchema(Schema):
             return self.whole_white  # whole numbers that were saved as floats
         if not self.has_layout:
             return white
-        raise ValueError(f"its values reach {brightest:g}, but white is {white:g} in the model's pictures")
+        raise ValueError(f"its values reach {brightest:g}, but white is {white:g} in the model's images")
 
-    def restored(self, rows: np.ndarray, like: Data) -> np.ndarray:
-        """The way back: these rows with the shape and the units of `like`, as floats."""
-        pixels = pixels_in(like)
-        factor = self.white_in(pixels) / self.float_white
-        return (rows if factor == 1 else rows * factor).reshape(-1, *pixels.shape[1:])
+    # From rows to images
+
+    def restore(self, values: np.ndarray, like: Encoded) -> np.ndarray:
+        """These rows with the shape and the units of `like`, as floats."""
+        shape = pixels_in(like.data).shape[1:] if like.data.ndim > 2 else [self.width]
+        return (values if like.unit == 1 else values * like.unit).reshape(-1, *shape)
+
+    def to_array(self, rows: np.ndarray, like: Encoded | None = None) -> np.ndarray:
+        """Pixels of the type that `like` has, or else that the training images had."""
+        if like is None:
+            dtype, images = np.dtype(self.dtype), rows.reshape(-1, *self.shape)
+            was_scaled = dtype.kind in "iu" and self.white_is_one
+            return round_to_type(images * self.whole_white, dtype) if was_scaled else images
+        dtype = np.dtype(like.pixel_type)
+        if self.image_shape(like) is None and dtype != np.uint8:  # they may not be pixels after all
+            dtype = np.result_type(dtype, np.float32)
+        return round_to_type(self.restore(rows, like), dtype)
+
+    def to_frame(self, rows: np.ndarray, like: Encoded | None = None) -> pd.DataFrame:
+        """A column for each pixel."""
+        return pd.DataFrame(self.to_array(rows, like).reshape(len(rows), -1), columns=self.names_in(like))
+
+    def file_type(self, dtype: np.dtype) -> tuple[np.dtype, float]:
+        """The smallest type of image file that keeps every level of arrays of this type, and its white."""
+        fits_a_byte = self.whole_white <= BYTE_WHITE
+        if self.whole_white == 1 or (dtype.kind in "bf" and fits_a_byte):
+            return np.dtype(np.uint8), BYTE_WHITE
+        if dtype.kind == "f":
+            return dtype, self.float_white
+        is_signed = self.ranges is not None and self.ranges.low.min() < 0
+        if is_signed or dtype.itemsize <= 2:
+            return dtype, self.whole_white
+        return np.min_scalar_type(int(self.whole_white)), self.whole_white
 
 
 def pixels_in(data: Data) -> Rows:
-    """The data as an array of pictures, or of rows of pixels."""
+    """The data as an array of images, or of rows of pixels."""
     if isinstance(data, LazyRows):
         return data
     pixels = np.asarray(data)
-    if pixels.dtype.kind not in "biuf":
-        raise ValueError("pictures must hold numbers alone")
-    return pixels[..., 0] if pixels.shape[3:] == (1,) else pixels
+    if pixels.dtype.kind in "biuf":
+        return pixels[..., 0] if pixels.shape[3:] == (1,) else pixels
+    if not isinstance(data, pd.DataFrame):
+        raise ValueError("images must hold numbers alone")
+    # A table's own schema names the cell that is no number.
+    return TableSchema.decide(data, Overrides(numbers=range(data.shape[1]))).encode(data).values
 
 
-def white_of(pixels: np.ndarray) -> int:
-    """1 for values around [0, 1], and else the largest value of the fewest bits, from 8, that hold them."""
-    values = np.abs(pixels.astype(np.float64)).ravel()
-    values = values[np.isfinite(values)]
-    judged = values[:: len(values) // SAMPLE_PIXELS + 1, np.newaxis]
-    largest = values.max(initial=0, where=values <= fences(judged)[1]) if len(values) else 0
-    is_whole = pixels.dtype.kind != "f" or (judged == np.rint(judged)).all()
-    if largest <= 1 or (largest <= OVERSHOOT and not is_whole):
-        return 1
-    return max(BYTE_WHITE, 2 ** int(largest).bit_length() - 1)
+def pixel_columns(table: Data, ignore: Sequence[str | int]) -> tuple[Rows, list[int]]:
+    """A table's columns of numbers, as rows of pixels; and their indices."""
+    columns = TableSchema.decide(table, Overrides(ignore)).columns
+    indices = [index for index, column in enumerate(columns) if column.kind == "number"]
+    return pixels_in(pd.DataFrame(table).iloc[:, indices]), indices
 
 
-def _some_pixels(pixels: Rows) -> np.ndarray:
+def _pixel_names(shape: tuple[int, ...]) -> list[str]:
+    if len(shape) == 1:
+        return [str(index) for index in range(shape[0])]
+    channels = ["_r", "_g", "_b"] if len(shape) == 3 else [""]
+    return [f"x{x}_y{y}{channel}" for y, x in np.ndindex(*shape[:2]) for channel in channels]
+
+
+def _sample_rows(pixels: Rows) -> np.ndarray:
     rows = LazyRows(pixels, lambda part: part.reshape(len(part), -1))
     return rows[:] if len(rows) <= SAMPLE_IMAGES else sample(rows, seed=0, most=SAMPLE_IMAGES)

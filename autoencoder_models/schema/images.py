@@ -2,26 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..support.pixels import is_colourful, round_to_type, split_alpha
-from ..support.records import Json
-from .fixed_images import OVERSHOOT, white_of
+from ..support.rows import LazyRows, chunks
+from .base import Encoded, Schema
+from .white import OVERSHOOT, white_of
 
 USUAL_WHITES = {"bytes": 255.0, "16 bits": 65535.0, "wider whole numbers": 255.0, "floats": 1.0}
 SAMPLE_PIXELS = 2000  # of each picture
 
 
 @dataclass
-class ImageSchema:
-    """To the network, white is 1."""
+class ImageSchema(Schema):
+    """It encodes one image at a time. To the network, white is 1."""
+
+    kind = "photos"
+    is_images = True
 
     whites: dict[str, float]
     n_channels: int  # 3 if any training picture was in colour
     dtype: str  # of the first training picture
-    reading: Json = field(default_factory=dict)  # the command's options for reading files
 
     @classmethod
     def decide(cls, pictures: Iterable[np.ndarray]) -> "ImageSchema":
@@ -31,11 +34,28 @@ class ImageSchema:
             colours, _ = split_alpha(picture)
             any_colour = any_colour or is_colourful(colours)
             dtypes.append(picture.dtype.name)
-            pixels[_kind(picture.dtype)].append(_some(colours))
+            pixels[_kind(picture.dtype)].append(_sample_pixels(colours))
         if not dtypes:
             raise ValueError("there are no pictures to learn from")
         whites = USUAL_WHITES | {kind: float(white_of(np.concatenate(some))) for kind, some in pixels.items()}
         return cls(whites | {"bytes": USUAL_WHITES["bytes"]}, 3 if any_colour else 1, dtypes[0])
+
+    def describe(self) -> list[str]:
+        """The colour mode, and the value of white."""
+        mode = "Colour" if self.n_channels == 3 else "Grey"
+        return [
+            f"{mode} images of any size; white is {self.training_white:g} in {_kind(np.dtype(self.dtype))}"
+        ]
+
+    @property
+    def white_is_one(self) -> bool:
+        """Always."""
+        return True
+
+    @property
+    def training_white(self) -> float:
+        """The value of white in the first training image."""
+        return self.white(self.dtype)
 
     def white(self, dtype: np.dtype | str) -> float:
         """The value of white in this type."""
@@ -43,32 +63,31 @@ class ImageSchema:
 
     def check_range(self, picture: np.ndarray) -> None:
         """Refuse a picture that lies in another range than its type had in training."""
-        white, bright = self.white(picture.dtype), np.quantile(np.abs(_some(split_alpha(picture)[0])), 0.9)
+        white, bright = (
+            self.white(picture.dtype),
+            np.quantile(np.abs(_sample_pixels(split_alpha(picture)[0])), 0.9),
+        )
         if bright > OVERSHOOT * white:
             raise ValueError(
                 f"its values reach {bright:g}, but the model's white is {white:g} in {_kind(picture.dtype)}: "
                 "scale it, or fit on pictures of its range"
             )
 
-    def to_network(self, colours: np.ndarray) -> np.ndarray:
-        """Pixels as float32 of shape (height, width, channels)."""
-        return np.divide(np.atleast_3d(colours), self.white(colours.dtype), dtype=np.float32)
+    def encode(self, data: np.ndarray) -> Encoded:
+        """Bands of float32, shaped (height, width, channels): one channel unless the colours differ."""
+        colours = np.atleast_3d(split_alpha(data)[0])
+        white = self.white(data.dtype)
+        channels = colours if is_colourful(colours) else colours[..., :1]
+        return Encoded(data, LazyRows(channels, lambda band: np.divide(band, white, dtype=np.float32)))
 
-    def from_network(self, values: np.ndarray, dtype: np.dtype) -> np.ndarray:
-        """The way back."""
-        return round_to_type(values * np.float32(self.white(dtype)), dtype)
-
-
-def check_image(picture: object) -> np.ndarray:
-    """An array of finite pixels: (height, width), or with 1 to 4 channels."""
-    pixels = np.asarray(picture)
-    if pixels.dtype.kind not in "iuf":
-        raise ValueError(f"its pixels must be whole numbers or floats, not {pixels.dtype}")
-    if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.shape[2:] > (4,):
-        raise ValueError(f"its shape is {pixels.shape}, but a picture's is (height, width[, channels])")
-    if pixels.dtype.kind == "f" and not np.isfinite([pixels.min(), pixels.max()]).all():
-        raise ValueError("it has a pixel that is NaN or infinite")
-    return pixels
+    def restore(self, values: np.ndarray, like: Encoded) -> np.ndarray:
+        """An image of the size and type of `like`. Its alpha stays as it is."""
+        image = np.array(like.data)
+        colours = np.atleast_3d(split_alpha(image)[0])  # a view
+        white = np.float32(self.white(image.dtype))
+        for band in chunks(len(values), values[0].size):
+            colours[band] = round_to_type(values[band] * white, image.dtype)
+        return image
 
 
 def _kind(dtype: np.dtype) -> str:
@@ -77,6 +96,6 @@ def _kind(dtype: np.dtype) -> str:
     return {1: "bytes", 2: "16 bits"}.get(dtype.itemsize, "wider whole numbers")
 
 
-def _some(colours: np.ndarray) -> np.ndarray:
+def _sample_pixels(colours: np.ndarray) -> np.ndarray:
     step = int(np.sqrt(colours.size / SAMPLE_PIXELS)) + 1
     return colours[::step, ::step].flatten()

@@ -6,7 +6,10 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from .column import Column, Label, as_numbers, label_key
+from .base import Data, Overrides
+from .cells import column_at
+from .column import PASSTHROUGH, Column, Label, as_numbers, label_key
+from .names import column_names, find_columns, is_named
 
 MAX_CATEGORIES = 256
 MIN_COUNTED_ROWS = 10  # fewer whole numbers may follow each other by chance
@@ -14,6 +17,7 @@ MIN_DATE = 10_000  # as a number, a date is a spreadsheet's count of days, 20240
 FEW_AMOUNTS = 12  # so many whole amounts, such as "4 wheels", are labels
 ONE_UNIT = 0.9  # the share of a column's cells that have the same unit, if it is one
 SAMPLE_CELLS = 2000
+FIRST_ROWS = 200  # enough to rule out that a column counts the rows
 
 INDEX_NAME = re.compile(r"(Unnamed: 0[.\d]*)?")
 IDENTIFIER_NAME = re.compile(
@@ -32,16 +36,58 @@ AMOUNT = re.compile(
 )
 
 
+def decide_columns(data: Data, overrides: Overrides) -> list[Column]:
+    """Each column is what the user has declared, or else what it looks like."""
+    names = column_names(data)
+    declared = _declared_kinds(names, overrides)
+    plainly_numbers = _are_plainly_numbers(data)
+    columns = []
+    for index, name in enumerate(names):
+        if declared.get(index) == "ignore":
+            columns.append(passthrough(name, "ignored"))
+        elif declared.get(index) == "categories":
+            columns.append(category(name, column_at(data, index), declared=True))
+        elif declared.get(index) == "numbers" or plainly_numbers[index]:
+            columns.append(Column(name, "number"))
+        else:
+            columns.append(decide_column(name, column_at(data, index)))
+    if not is_named(data) and all(column.why_carried == "identifier" for column in columns):
+        return [Column(name, "number") for name in names]  # they identify nothing
+    return columns
+
+
+def _declared_kinds(names: list[str], overrides: Overrides) -> dict[int, str]:
+    declared: dict[int, str] = {}
+    for kind in ("ignore", "numbers", "categories"):
+        for name in getattr(overrides, kind):
+            is_position = isinstance(name, int | np.integer) and str(name) not in names
+            [index] = [name] if is_position and 0 <= name < len(names) else find_columns([name], names)
+            if declared.setdefault(index, kind) != kind:
+                raise ValueError(f"column {name!r} is in both --{declared[index]} and --{kind}")
+    return declared
+
+
+def _are_plainly_numbers(data: Data) -> np.ndarray:
+    """Which columns need no closer look. An array may be larger than memory, so its first rows tell."""
+    if isinstance(data, pd.DataFrame) or data.dtype.kind not in "biuf":
+        return np.zeros(data.shape[1], bool)
+    first = np.sort(data[:FIRST_ROWS].astype(np.float64), axis=0)
+    is_whole = (first == np.rint(first)).all(axis=0)
+    is_distinct = (first[1:] > first[:-1]).all(axis=0)
+    may_count_the_rows = is_whole & is_distinct & (data.dtype.kind != "b")
+    return ~(may_count_the_rows | np.isnan(first).all(axis=0))
+
+
 def decide_column(name: str, cells: pd.Series) -> Column:
     """A number, a category, or something to carry: by the column's name, its type and its cells."""
     if INDEX_NAME.fullmatch(name):
-        return carried(name, "index")
+        return passthrough(name, "index")
     if IDENTIFIER_NAME.search(name.strip()):
-        return carried(name, "identifier")
+        return passthrough(name, "identifier")
     if cells.isna().all():
-        return carried(name, "no values")
+        return passthrough(name, "no values")
     if cells.dtype.kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype):
-        return carried(name, "date")
+        return passthrough(name, "date")
     if cells.dtype.kind in "iuf":
         return _of_numbers(name, cells.to_numpy(np.float64, na_value=np.nan))
     if cells.dtype.kind == "b" or isinstance(cells.dtype, pd.CategoricalDtype):
@@ -49,9 +95,9 @@ def decide_column(name: str, cells: pd.Series) -> Column:
     return _of_text(name, cells)
 
 
-def carried(name: str, why: str) -> Column:
+def passthrough(name: str, why: str) -> Column:
     """A column that is not learned."""
-    return Column(name, "carried", why)
+    return Column(name, PASSTHROUGH, why)
 
 
 def counts_the_rows(numbers: np.ndarray) -> bool:
@@ -63,11 +109,11 @@ def counts_the_rows(numbers: np.ndarray) -> bool:
 
 def _of_numbers(name: str, numbers: np.ndarray) -> Column:
     if np.isnan(numbers).all():
-        return carried(name, "no values")
+        return passthrough(name, "no values")
     if counts_the_rows(numbers):
-        return carried(name, "identifier")
+        return passthrough(name, "identifier")
     if DATE_NAME.search(name) and np.nanmin(numbers) >= MIN_DATE:
-        return carried(name, "date")
+        return passthrough(name, "date")
     return Column(name, "number")
 
 
@@ -79,16 +125,16 @@ def _of_text(name: str, cells: pd.Series) -> Column:
     numbers, is_word = as_numbers(judged.astype(str))
     if np.isfinite(numbers).sum() >= is_word.sum():
         if any(isinstance(cell, str) and LEADING_ZERO.fullmatch(cell.strip()) for cell in filled.unique()):
-            return carried(name, "identifier")
+            return passthrough(name, "identifier")
         numbers, is_word = as_numbers(cells)
         return Column(name, "number") if is_word.any() else _of_numbers(name, numbers)
 
     words = [str(cell).strip() for cell in judged[is_word]]
     if 2 * sum(bool(DATE.match(word)) for word in words) >= len(words):
-        return carried(name, "date")
+        return passthrough(name, "date")
     _refuse_units(name, words)
     if pd.api.types.is_list_like(filled.iloc[0]):
-        return carried(name, "text")
+        return passthrough(name, "text")
     return category(name, cells)
 
 
@@ -119,14 +165,14 @@ def category(name: str, cells: pd.Series, declared: bool = False) -> Column:
             counts[key] += int(uses[place])
             spelling.setdefault(key, _plain(distinct[place]))
     if not counts:
-        return carried(name, "no values")
+        return passthrough(name, "no values")
 
     commonest_first = sorted(counts, key=lambda key: (-counts[key], key))
     repeated = [key for key in commonest_first if counts[key] > 1]
     if not declared and 2 * (len(counts) - len(repeated)) > counts.total():
-        return carried(name, "text")
+        return passthrough(name, "text")
     if len(counts) > MAX_CATEGORIES:
-        return carried(name, f"more than {MAX_CATEGORIES} categories")
+        return passthrough(name, f"more than {MAX_CATEGORIES} categories")
     return Column(name, "category", labels=[spelling[key] for key in repeated or commonest_first])
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..preprocessing import Scaler
+from ..support import checks
 from .statistics import Statistics
 
 BOUNDED = ["range", "minmax"]  # to [0, 1]: by one range for all columns, or by each column's own
@@ -10,6 +11,23 @@ CENTRED = ["shared", "standard"]  # to mean 0: by one deviation for all columns,
 SCALINGS = [*BOUNDED, *CENTRED, "none"]
 ALIKE = ["range", "shared"]  # these treat all columns alike, as pixels want
 RARE = 0.02  # a column is nearly constant if fewer of its rows than this differ
+
+
+def scaling_and_output(
+    scaling: object, output: object, statistics: Statistics, like_pixels: bool, bounded: bool
+) -> tuple[str, str]:
+    """Either follows from the other if that is given. If neither is, `bounded` says which is better."""
+    if output is not None:
+        bounded = checks.one_of("output", output, ["linear", "sigmoid"]) == "sigmoid"
+    if scaling is None:
+        for_pixels, for_tables = BOUNDED if bounded else CENTRED
+        scaling = for_pixels if like_pixels else for_tables
+    scaling = checks.one_of("scaling", scaling, SCALINGS)
+    output = str(output or ("sigmoid" if scaling in BOUNDED else "linear"))
+    outside = scaling == "none" and (statistics.low.min() < 0 or statistics.high.max() > 1)
+    if output == "sigmoid" and (scaling in CENTRED or outside):
+        raise ValueError(f"a sigmoid output needs values in [0, 1]: use a scaling from {BOUNDED}")
+    return scaling, output
 
 
 def scaler_for(

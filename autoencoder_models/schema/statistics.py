@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..support.rows import Rows, chunks, has_missing, sample
-from .base import Ranges
+from .rows import Ranges
 
 TAIL = 0.05  # the share of a column, at each end, that has no say in where its fences stand
 FENCE = 3  # a wild cell lies beyond the rest by so many times their span
@@ -89,6 +89,12 @@ class Statistics:
     def filled_sample(self) -> np.ndarray:
         """The sample, with the column's mean in each gap."""
         return np.where(np.isnan(self.sample), self.mean, self.sample) if self.has_missing else self.sample
+
+
+def known_mean(rows: np.ndarray) -> np.ndarray:
+    """Each column's mean in float64, without its missing values; or 0 if it has no others."""
+    known = ~np.isnan(rows)
+    return np.sum(rows, axis=0, dtype=np.float64, where=known) / np.maximum(known.sum(axis=0), 1)
 
 
 def fences(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

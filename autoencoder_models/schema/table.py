@@ -1,24 +1,30 @@
 """The schema of a table: which columns are learned, as what, and where to find them in another table."""
 
 import functools
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ..support.rows import LazyRows, Rows, chunks, sample
+from ..support.records import Json
+from ..support.rows import LazyRows, Rows, sample
 from . import kinds
-from .base import Data, Overrides, Schema
-from .column import Column, fold_case
+from .base import Data, Encoded, Overrides, Schema
+from .cells import as_frame, cast_like, column_at, format_numbers, set_cells
+from .column import PASSTHROUGH, Column
+from .names import column_names, find_columns, is_named, list_names
+from .rows import RowSchema
 
-FIRST_ROWS = 200  # enough to rule out that a column counts the rows
+LEARNED_KINDS = ("number", "category")  # in the order that a row has them
 
 
 @dataclass
-class TableSchema(Schema):
+class TableSchema(RowSchema):
     """To a model of a table, a number is that number in any type or file."""
+
+    kind = "table"
+    is_images = False
 
     columns: list[Column]  # all of them, in the table's order
     named: bool  # if not, the names are positions: 0, 1, 2, …
@@ -26,32 +32,33 @@ class TableSchema(Schema):
     @classmethod
     def decide(cls, data: Data, overrides: Overrides) -> "TableSchema":
         """Look at each column, once."""
-        names = names_of(data)
-        told = _told_kinds(names, overrides)
-        may_be_special = _may_be_special(data)
-        columns = []
-        for place, name in enumerate(names):
-            if told.get(place) == "ignore":
-                columns.append(kinds.carried(name, "ignored"))
-            elif told.get(place) == "categories":
-                columns.append(kinds.category(name, _cells(data, place), declared=True))
-            elif told.get(place) == "numbers" or not may_be_special[place]:
-                columns.append(Column(name, "number"))
-            else:
-                columns.append(kinds.decide_column(name, _cells(data, place)))
-
-        if not is_named(data) and all(column.why_carried == "identifier" for column in columns):
-            columns = [Column(name, "number") for name in names]  # they identify nothing
-        schema = cls(columns, is_named(data))
+        schema = cls(kinds.decide_columns(data, overrides), is_named(data))
         if not schema.learned:
-            reasons = ", ".join(sorted({column.why_carried for column in columns}))
+            reasons = ", ".join(sorted({column.why_carried for column in schema.columns}))
             raise ValueError(f"it has no column of numbers or categories to learn, only: {reasons}")
         return schema
+
+    @classmethod
+    def from_fields(cls, fields: Json) -> Schema:
+        """The way back from `to_header`."""
+        return super().from_fields(fields | {"columns": [Column(**column) for column in fields["columns"]]})
+
+    def describe(self) -> list[str]:
+        """The columns, by their kinds."""
+        groups = defaultdict(list)
+        for column in self.learned[: self.n_numbers]:
+            groups["Numbers learned"].append(column.name)
+        for name, labels in self.labels.items():
+            groups["Categories learned, with their numbers of labels"].append(f"{name} ({len(labels)})")
+        for column in self.columns:
+            if column.kind == PASSTHROUGH:
+                groups[f"Passed through ({column.why_carried})"].append(column.name or "the first column")
+        return [f"{title}: {list_names(names)}" for title, names in groups.items()]
 
     @functools.cached_property
     def learned(self) -> list[Column]:
         """The columns of numbers, then the categories."""
-        return [column for kind in ("number", "category") for column in self.columns if column.kind == kind]
+        return [self.columns[index] for index in _learned_indices(self.columns)]
 
     @property
     def width(self) -> int:
@@ -64,192 +71,165 @@ class TableSchema(Schema):
         return [column.name for column in self.learned]
 
     @functools.cached_property
-    def category_sizes(self) -> list[int]:
-        """For each category, its labels and one more, for any other label."""
-        return [len(column.labels) + 1 for column in self.learned if column.kind == "category"]
+    def labels(self) -> dict[str, list]:
+        """Each category's labels, by its name."""
+        return {column.name: column.labels for column in self.learned if column.kind == "category"}
 
-    def column_indices(self, data: Data) -> list[int]:
-        """Where the learned columns are: by name if both tables have names, and else by position."""
+    @property
+    def n_features(self) -> int:
+        """How many columns the training table had."""
+        return len(self.columns)
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        """Their names, if they had any."""
+        return [column.name for column in self.columns] if self.named else None
+
+    @property
+    def _names_in_table_order(self) -> list[str]:
+        return [column.name for column in self.columns if column.kind != PASSTHROUGH]
+
+    # From a table to rows
+
+    def has_the_columns(self, data: Data) -> bool:
+        """Whether it has the learned columns, in their order. Passthrough ones may come and go."""
+        if not (self.named and is_named(data)):
+            return super().has_the_columns(data)
+        learned = set(self.names)
+        return [name for name in column_names(data) if name in learned] == self._names_in_table_order
+
+    def encode(self, data: Data) -> Encoded:
+        """The learned columns, found by name if both tables have names, and else by position."""
         if data.ndim != 2:
-            raise ValueError("it holds pictures, but the model was fitted on a table")
+            raise ValueError("it holds images, but the model was fitted on a table")
+        if self._is_just_the_rows(data):
+            return Encoded(data, data, range(self.width))
         if self.named and is_named(data):
-            return find(self.names, names_of(data))
-        all_names = names_of(data)
-        for layout in self._layouts:
-            if len(layout) == len(all_names):
-                return self._by_position(data, layout)
-        # A table that pandas saved has one more column than it had: its index.
-        for layout in self._layouts:
-            if len(layout) == len(all_names) - 1 and kinds.INDEX_NAME.fullmatch(all_names[0]):
-                return [place + 1 for place in _learned_places(layout)]
-        widths = " or ".join(map(str, sorted({len(layout) for layout in self._layouts})))
-        raise ValueError(f"it has {len(all_names)} values in a row, but the model takes {widths}")
+            indices = find_columns(self.names, column_names(data))
+        else:
+            indices = self._find_by_position(data)
+        return Encoded(data, self._values_at(data, indices), indices)
 
-    @functools.cached_property
-    def _layouts(self) -> list[list[Column]]:
-        """The columns that a table without names may have: all, all but an index, or the learned ones."""
+    def _is_just_the_rows(self, data: Data) -> bool:
+        return not isinstance(data, pd.DataFrame) and data.shape[1] == self.width and not self.labels
+
+    def _find_by_position(self, data: Data) -> list[int]:
+        """The table may have all the model's columns, all but an index, or the learned ones."""
         without_index = [column for column in self.columns if column.why_carried != "index"]
-        return [self.columns, without_index, [column for column in self.columns if column.kind != "carried"]]
+        learned = [column for column in self.columns if column.kind != PASSTHROUGH]
+        layouts = {len(layout): _learned_indices(layout) for layout in (self.columns, without_index, learned)}
+        names = column_names(data)
+        if indices := layouts.get(len(names)):
+            if self.named and len(indices) < len(names) and self._looks_shifted(data, indices):
+                raise ValueError(
+                    "it has no header, and by position its columns are unlike the model's: "
+                    "give it a header row, or pass --header if it has one"
+                )
+            return indices
+        # A table that pandas saved has one more column than it had: its index.
+        if len(names) - 1 in layouts and kinds.INDEX_NAME.fullmatch(names[0]):
+            return [index + 1 for index in layouts[len(names) - 1]]
+        widths = " or ".join(map(str, sorted(layouts)))
+        raise ValueError(f"it has {len(names)} values in a row, but the model takes {widths}")
 
-    def _by_position(self, data: Data, layout: list[Column]) -> list[int]:
-        places = _learned_places(layout)
-        if self.named and len(places) < len(layout) and self._looks_shifted(data, places):
-            raise ValueError(
-                "it has no header, and by position its columns are unlike the model's: "
-                "give it a header row, or pass --header if it has one"
-            )
-        return places
-
-    def _looks_shifted(self, data: Data, places: list[int]) -> bool:
-        """As when a table has an index in front, and lacks the carried column at the end."""
-        first = _cells(data, 0)
-        counts = places[0] == 0 and first.dtype.kind in "iuf" and kinds.counts_the_rows(first.to_numpy())
-        if counts or self.ranges is None:
-            return counts
+    def _looks_shifted(self, data: Data, indices: list[int]) -> bool:
+        """As when a table has an index in front, and lacks the passthrough column at the end."""
+        first = column_at(data, 0)
+        if indices[0] == 0 and first.dtype.kind in "iuf" and kinds.counts_the_rows(first.to_numpy()):
+            return True
+        if self.ranges is None:
+            return False
         numbers = slice(0, self.n_numbers)
-        some = sample(self._rows_at(data, places), seed=0)[:, numbers]
+        some = sample(self._values_at(data, indices), seed=0)[:, numbers]
         outside = (some < self.ranges.low[numbers]) | (some > self.ranges.high[numbers])
         return bool(2 * outside.sum() > outside.size)
 
-    def rows(self, data: Data) -> Rows:
-        """The learned columns of the data."""
-        if not isinstance(data, pd.DataFrame) and data.shape[1:] == (self.width,) and not self.category_sizes:
-            return data
-        return self._rows_at(data, self.column_indices(data))
-
-    def _rows_at(self, data: Data, places: list[int]) -> Rows:
-        if not isinstance(data, pd.DataFrame) and not self.category_sizes:
-            return LazyRows(data, lambda rows: rows[:, places])
-        if isinstance(data, pd.DataFrame) and not self.category_sizes:
-            picked = data.iloc[:, places]
+    def _values_at(self, data: Data, indices: list[int]) -> Rows:
+        if not self.labels:
+            if not isinstance(data, pd.DataFrame):
+                return LazyRows(data, lambda rows: rows[:, indices])
+            picked = data.iloc[:, indices]
             if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in picked.dtypes):
                 rows = picked.to_numpy()
                 if rows.dtype.kind != "f" or not np.isinf(rows).any():  # else, below, its cell is named
                     return rows
-        columns = zip(self.learned, places, strict=True)
-        return np.column_stack([column.values(_cells(data, place)) for column, place in columns])
+        pairs = zip(self.learned, indices, strict=True)
+        return np.column_stack([column.encode(column_at(data, index)) for column, index in pairs])
 
-    def restored(self, rows: np.ndarray, like: Data) -> Data:
-        """The way back: `like`, with these rows in place of its own. A DataFrame keeps its types."""
-        if not isinstance(like, pd.DataFrame) and like.shape[1] == self.width and not self.category_sizes:
+    # From rows to a table
+
+    def to_frame(self, rows: np.ndarray, like: Encoded | None = None) -> pd.DataFrame:
+        """The rows as a table of the learned columns, in the model's order, with labels for categories."""
+        frame = pd.DataFrame(rows, columns=self.names_in(like))
+        for index in range(self.n_numbers, self.width):
+            own = None if like is None else column_at(like.data, like.columns[index])
+            frame.isetitem(index, pd.Series(self.learned[index].decode(rows[:, index], own)).infer_objects())
+        return frame
+
+    def to_array(self, rows: np.ndarray, like: Encoded | None = None) -> np.ndarray:
+        """An array comes back whole. Of a table, whose other columns may be text, the learned ones do."""
+        if like is None:
+            return self.to_frame(rows)[self._names_in_table_order].to_numpy()
+        if isinstance(like.data, pd.DataFrame):
+            return self.to_frame(rows, like).iloc[:, np.argsort(like.columns)].to_numpy()
+        return np.asarray(self.restore(rows, like))
+
+    def from_decoded(self, rows: np.ndarray, index: pd.Index | None) -> Data:
+        """A DataFrame if the codes were one, or if there are categories. Codes lack passthrough columns."""
+        keeps_index = index is not None and self.named
+        if keeps_index or self.labels:
+            frame = self.to_frame(rows)[self._names_in_table_order]
+            return frame.set_axis(index) if keeps_index else frame
+        if self.named:
             return rows
-        frame = like if isinstance(like, pd.DataFrame) else pd.DataFrame(like[:])
-        cells = dict(enumerate(series for _, series in frame.items()))
-        for column, place, values in zip(self.learned, self.column_indices(like), rows.T, strict=True):
-            own = cells[place]
-            if column.kind == "category":  # a denoiser lets a rare label through
-                values = np.where(
-                    values < len(column.labels), column.cells(values, own), own.to_numpy(object)
-                )
-            cells[place] = pd.Series(values, own.index)
-            if isinstance(like, pd.DataFrame):
-                cells[place] = in_type_of(own, cells[place])
-        result = pd.concat(cells, axis=1).set_axis(frame.columns, axis=1)
-        return result if isinstance(like, pd.DataFrame) else result.infer_objects().to_numpy()
+        return self.restore(rows, self.encode(np.full((len(rows), self.n_features), np.nan)))
 
-    def filled(self, rows: np.ndarray, like: Data) -> Data:
-        """`like`, with these rows' values in its gaps. Its other cells stay exactly as they are."""
-        if not isinstance(like, pd.DataFrame) and like.dtype.kind in "biuf" and not self.category_sizes:
-            return super().filled(rows, like)
-        frame = like if isinstance(like, pd.DataFrame) else pd.DataFrame(like[:])
-        cells = dict(enumerate(series for _, series in frame.items()))
-        for column, place, values in zip(self.learned, self.column_indices(like), rows.T, strict=True):
-            is_missing = np.isnan(column.values(cells[place]))
-            if is_missing.any():
-                new = values[is_missing]
-                new = column.cells(new, cells[place]) if column.kind == "category" else new
-                cells[place] = with_values(cells[place], is_missing, new)
-        result = pd.concat(cells, axis=1).set_axis(frame.columns, axis=1)
-        return result if isinstance(like, pd.DataFrame) else result.to_numpy()
+    def restore(self, values: np.ndarray, like: Encoded) -> Data:
+        """The data of `like`, with these rows in place of its own. A DataFrame keeps its types."""
+        if self._is_just_the_rows(like.data):
+            return values
+        table = as_frame(like.data)
+        learned = self.to_frame(values, like)
+        if isinstance(like.data, pd.DataFrame):
+            pairs = zip(learned.items(), like.columns, strict=True)
+            learned = pd.concat([cast_like(table.iloc[:, index], new) for (_, new), index in pairs], axis=1)
+        result = like.in_table_order(learned, table.iloc[:, like.other_columns])
+        return (
+            result.set_axis(table.columns, axis=1)
+            if isinstance(like.data, pd.DataFrame)
+            else result.to_numpy()
+        )
 
-    def frame(self, rows: np.ndarray) -> pd.DataFrame:
-        """The learned columns alone, with their names and labels, in the table's order."""
-        frame = pd.DataFrame(rows, columns=self.names)
-        for column in self.learned[self.n_numbers :]:
-            frame[column.name] = pd.Series(column.cells(frame[column.name].to_numpy())).infer_objects()
-        return frame[[column.name for column in self.columns if column.kind != "carried"]]
+    def fill(self, rows: np.ndarray, like: Encoded, as_text: bool = False) -> Data:
+        """The data of `like`, with these rows' values where its own are missing. The others stay exact.
 
+        `as_text` writes a number that goes into a column of text as text too, with few digits.
+        """
+        if not isinstance(like.data, pd.DataFrame) and like.data.dtype.kind in "biuf" and not self.labels:
+            return super().fill(rows, like)
+        table = as_frame(like.data)
+        cells = [column for _, column in table.items()]
+        is_missing = np.isnan(np.asarray(like.values[:], np.float64))
+        for index in np.flatnonzero(is_missing.any(axis=0)).tolist():
+            own, chosen = cells[like.columns[index]], is_missing[:, index]
+            values = rows[:, index]
+            if index >= self.n_numbers:
+                new = self.learned[index].decode(values, own)[chosen]
+            elif as_text and own.dtype.kind not in "iuf":
+                limits = (self.ranges.low[index], self.ranges.high[index]) if self.ranges else None
+                new = format_numbers(values[chosen], limits)
+            else:
+                new = values[chosen]
+            cells[like.columns[index]] = set_cells(own, chosen, new)
+        result = pd.concat(cells, axis=1).set_axis(table.columns, axis=1)
+        return result if isinstance(like.data, pd.DataFrame) else result.to_numpy()
 
-def with_values(cells: pd.Series, chosen: np.ndarray, values: np.ndarray) -> pd.Series:
-    """The cells, with these values in the chosen ones. The others, and the type, stay exactly as they are."""
-    new = in_type_of(cells, pd.Series(values))
-    result = cells.astype(new.dtype).copy()
-    result.iloc[np.flatnonzero(chosen)] = new.array
-    return result
-
-
-def in_type_of(old: pd.Series, new: pd.Series) -> pd.Series:
-    """The new cells, in the old ones' type where that can hold them."""
-    if isinstance(old.dtype, pd.CategoricalDtype):
-        added = [label for label in new.dropna().unique() if label not in old.dtype.categories]
-        return new.astype(old.cat.add_categories(added).dtype)
-    if old.dtype.kind in "biuf":
-        new = new.infer_objects()
-        if new.dtype.kind not in "biuf":  # labels, where `old` had gaps alone
-            return new
-    if old.dtype.kind in "iu" and new.dtype.kind == "f":
-        limits = np.iinfo(getattr(old.dtype, "numpy_dtype", old.dtype))
-        new = new.round().clip(limits.min, limits.max)
-    return new.astype(old.dtype)
+    def by_column(self, values: np.ndarray, like: Encoded) -> np.ndarray | pd.DataFrame:
+        """A number for each learned cell, laid out as the data is. A passthrough cell gets 0."""
+        data, spread = like.data, np.zeros(like.data.shape)
+        spread[:, like.columns] = values
+        return pd.DataFrame(spread, data.index, data.columns) if isinstance(data, pd.DataFrame) else spread
 
 
-def is_named(data: Data) -> bool:
-    """Whether the columns have names. pandas' own 0, 1, 2, … are none."""
-    return isinstance(data, pd.DataFrame) and not data.columns.equals(pd.RangeIndex(data.shape[1]))
-
-
-def names_of(data: Data) -> list[str]:
-    """Each column's name, or its position."""
-    return [str(name) for name in (data.columns if isinstance(data, pd.DataFrame) else range(data.shape[1]))]
-
-
-def find(wanted: Sequence[str | int], names: list[str]) -> list[int]:
-    """The places of these names, in any letter case."""
-    exact, in_any_case = defaultdict(list), defaultdict(list)
-    for place, name in enumerate(names):
-        exact[name].append(place)
-        in_any_case[fold_case(name)].append(place)
-    places = []
-    for name in map(str, wanted):
-        matches = exact.get(name) or in_any_case[fold_case(name)]
-        if len(matches) > 1:
-            raise ValueError(f"more than one column is named {name!r}")
-        if not matches:
-            raise ValueError(f"column {name!r} is missing")
-        places.append(matches[0])
-    uses = Counter(places)
-    for name, place in zip(map(str, wanted), places, strict=True):
-        if uses[place] > 1 and name != names[place]:  # it has taken the column of a like name
-            raise ValueError(f"column {name!r} is missing")
-    return places
-
-
-def _told_kinds(names: list[str], overrides: Overrides) -> dict[int, str]:
-    told: dict[int, str] = {}
-    for kind in ("ignore", "numbers", "categories"):
-        for name in getattr(overrides, kind):
-            is_position = isinstance(name, int | np.integer) and str(name) not in names
-            [place] = [name] if is_position and 0 <= name < len(names) else find([name], names)
-            if told.setdefault(place, kind) != kind:
-                raise ValueError(f"column {name!r} is in both --{told[place]} and --{kind}")
-    return told
-
-
-def _may_be_special(data: Data) -> np.ndarray:
-    """Which columns need a closer look. An array may be larger than memory, so its first rows tell."""
-    if isinstance(data, pd.DataFrame) or data.dtype.kind not in "biuf":
-        return np.ones(data.shape[1], bool)
-    first = np.sort(data[:FIRST_ROWS].astype(np.float64), axis=0)
-    may_count = (first == np.rint(first)).all(axis=0) & (first[1:] > first[:-1]).all(axis=0)
-    return (may_count & (data.dtype.kind != "b")) | np.isnan(first).all(axis=0)
-
-
-def _learned_places(layout: list[Column]) -> list[int]:
-    kinds_in_order = ("number", "category")
-    return [place for kind in kinds_in_order for place, column in enumerate(layout) if column.kind == kind]
-
-
-def _cells(data: Data, place: int) -> pd.Series:
-    if isinstance(data, pd.DataFrame):
-        return data.iloc[:, place]
-    return pd.Series(np.concatenate([data[chunk][:, place].copy() for chunk in chunks(*data.shape)]))
+def _learned_indices(columns: list[Column]) -> list[int]:
+    return [index for kind in LEARNED_KINDS for index, column in enumerate(columns) if column.kind == kind]

@@ -11,10 +11,21 @@ PathLike = str | os.PathLike[str]
 MAX_UNPACKED_BYTES = 2**30  # what any compressed input may unpack to
 
 
+@contextmanager
+def errors_about(path: PathLike) -> Iterator[None]:
+    """A ValueError in here gets the path in front."""
+    try:
+        yield
+    except ValueError as error:
+        if not str(error).startswith(str(path)):
+            error.args = (f"{path}: {error}",)
+        raise
+
+
 def check_writable(path: PathLike, *, folder: bool = False) -> None:
     """Fail now, not after the work, if `path` cannot be written."""
     target = Path(path).resolve()
-    with _errors_about(path):
+    with _name_write_errors(path):
         if target.exists() and not (target.is_dir() if folder else target.is_file()):
             raise OSError(f"it exists and is not a {'folder' if folder else 'regular file'}")
         if target.exists() and not os.access(target, os.W_OK):
@@ -31,7 +42,7 @@ def replacing(path: PathLike, *, folder: bool = False) -> Iterator[Path]:
     """
     check_writable(path, folder=folder)
     target = Path(path).resolve()
-    with _errors_about(path):
+    with _name_write_errors(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         near = target if target.is_dir() else target.parent  # a rename cannot leave its file system
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=near) as scratch:
@@ -56,7 +67,7 @@ def _move(draft: Path, target: Path) -> None:
 
 
 @contextmanager
-def _errors_about(path: PathLike) -> Iterator[None]:
+def _name_write_errors(path: PathLike) -> Iterator[None]:
     try:
         yield
     except OSError as error:

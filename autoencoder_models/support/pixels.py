@@ -22,3 +22,20 @@ def round_to_type(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     exact = values if dtype.itemsize < 4 else values.astype(np.float64)
     return np.rint(exact).clip(low, high).astype(dtype)
+
+
+def check_image(picture: object) -> np.ndarray:
+    """An array of finite pixels: (height, width), or with 1 to 4 channels."""
+    pixels = np.asarray(picture)
+    if pixels.dtype.kind not in "iuf":
+        raise ValueError(f"its pixels must be whole numbers or floats, not {pixels.dtype}")
+    if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.shape[2:] > (4,):
+        raise ValueError(f"its shape is {pixels.shape}, but a picture's is (height, width[, channels])")
+    if pixels.dtype.kind == "f" and not np.isfinite([pixels.min(), pixels.max()]).all():
+        raise ValueError("it has a pixel that is NaN or infinite")
+    return pixels
+
+
+def size_text(shape: tuple[int, ...]) -> str:
+    """As --size takes it."""
+    return f"{shape[1]}x{shape[0]}"

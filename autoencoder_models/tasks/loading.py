@@ -1,58 +1,75 @@
 """Opening a model file as what was saved in it."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-from .. import MODULE_OF
 from ..io import model_file
 from ..io.contents import Contents
 from ..support.files import PathLike
+from ..support.records import Json, from_json_dict
+from . import TASKS
+from .task import Task, class_name
 
 if TYPE_CHECKING:
+    from ..runtime.tensorflow_backend import TensorFlowBackend
     from ..training.network import Network
-    from .denoise.estimator import PictureDenoiser
-    from .row_estimator import AutoencoderEstimator
+    from .estimator import Estimator
 
-INNER_NETWORKS = {
-    "MixedAutoencoder": "tasks.reduce.network",
-    "MultiNoiseAutoencoder": "tasks.detect.network",
-    "ImputingAutoencoder": "tasks.impute.network",
-}
-NETWORKS = {
-    kind: module for kind, module in MODULE_OF.items() if kind.endswith("Autoencoder")
-} | INNER_NETWORKS
-ESTIMATORS = {kind: module for kind, module in MODULE_OF.items() if module.endswith(".estimator")}
+FORMAT_1_DETECTOR = f"{__package__}.reduce.format_1:ProbedOutputs"
 
 
-def load_model(path: PathLike) -> "Network | AutoencoderEstimator | PictureDenoiser":
+def load_model(path: PathLike) -> "Network | Estimator":
     """Open a model file.
 
     A network's file gives the network. An estimator's, or one from `autoencoder fit`, gives the estimator.
     Either gives the outputs, and trains on, as the saved one would have.
     """
     contents = model_file.read(path)
-    network = network_in(contents, path)
     if "estimator" not in contents.header:
-        return network
+        return build_network(contents, path)
+    backend = build_backend(contents, path)
     with model_file.report_damage(path):
         saved = contents.header["estimator"]
-        return estimator_class(saved["kind"]).from_header(saved, network)
+        return resolve_name(task_of_estimator(saved).estimator).from_header(saved, backend)
 
 
-def network_in(contents: Contents, path: PathLike) -> "Network":
+def build_network(contents: Contents, path: PathLike) -> "Network":
     """The network of a file, whatever else that holds."""
     if not contents.header:
         raise ValueError(f"{path} holds weights alone: build their network, and call its load_weights")
     with model_file.report_damage(path):
-        return _class(NETWORKS, contents.header["network"]["kind"]).from_contents(contents)
+        _, network_path = _find_network(contents.header["network"]["kind"])
+        return resolve_name(network_path).from_contents(contents)
 
 
-def estimator_class(kind: str) -> Any:
-    """The estimator of this name, imported only now."""
-    return _class(ESTIMATORS, kind)
+def build_backend(contents: Contents, path: PathLike) -> "TensorFlowBackend":
+    """The network of a file, with its task's outputs and the file's schema and calibration."""
+    from ..runtime.tensorflow_backend import TensorFlowBackend
+    from ..schema import deciding
+
+    network = build_network(contents, path)
+    with model_file.report_damage(path):
+        header = contents.header
+        task, _ = _find_network(header["network"]["kind"])
+        calibration = header.get("calibration", {})
+        outputs = resolve_name(FORMAT_1_DETECTOR if calibration.get("probes") else task.outputs)
+        schema = deciding.from_header(header["schema"]) if "schema" in header else None
+        return TensorFlowBackend(
+            outputs, network, schema, from_json_dict(outputs.calibration_class, calibration)
+        )
 
 
-def _class(modules: dict[str, str], kind: str) -> Any:
-    if kind not in modules:
-        raise ValueError(f"unknown kind of model {kind!r}")
-    return getattr(import_module(f"..{modules[kind]}", __package__), kind)
+def task_of_estimator(saved: Json) -> Task:
+    """The task of a header's `estimator`. Of two with its class, the later is told by its `defaults`."""
+    for task in reversed(TASKS):
+        if class_name(task.estimator) == saved["kind"] and all(map(saved["parameters"].get, task.defaults)):
+            return task
+    raise ValueError(f"unknown kind of model {saved['kind']!r}")
+
+
+def _find_network(kind: str) -> tuple[Task, str]:
+    for task in TASKS:
+        for path in task.networks:
+            if class_name(path) == kind:
+                return task, path
+    raise ValueError(f"unknown kind of model {kind!r}")

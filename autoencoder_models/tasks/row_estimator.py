@@ -1,91 +1,97 @@
-"""What the estimators of rows share: scikit-learn's door, the schema, the record of the run, and saving."""
+"""What the estimators of rows share: scikit-learn's conventions, the schema, and settings with defaults."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any, Generic, TypeAlias, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_array, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import validate_data
 
-from ..io import model_file
 from ..preprocessing import Scaler
-from ..runtime.tensorflow_backend import FittedNetwork
+from ..runtime.row_outputs import scale_for_training, scaler_of
 from ..schema import deciding
-from ..schema.base import Data, Overrides, Schema
-from ..schema.fixed_images import FixedImageSchema
-from ..schema.scaling import ALIKE
+from ..schema.base import Data, Encoded, Overrides
+from ..schema.names import is_named
+from ..schema.rows import RowSchema
 from ..schema.statistics import Statistics
-from ..schema.table import TableSchema, is_named, names_of
 from ..support import checks
-from ..support.files import PathLike
-from ..support.records import Json
 from ..support.rows import LazyRows, Rows
+from ..training.columns import ColumnLayout
 from ..training.dense import DenseNetwork
-from ..training.run import OnEpoch, TrainingRun
-from .reduce import defaults
-from .reduce.defaults import Settings
+from .estimator import Estimator, delegated
 
 Input: TypeAlias = ArrayLike | pd.DataFrame | sparse.sparray | sparse.spmatrix
 Columns: TypeAlias = Sequence[str | int] | None
-RandomState: TypeAlias = int | np.random.RandomState | None
-Estimator = TypeVar("Estimator", bound="AutoencoderEstimator")
-Value = TypeVar("Value")
+AnyRowEstimator = TypeVar("AnyRowEstimator", bound="RowEstimator")
 
 MAX_COMPONENTS = 2**16
+MIN_EPOCHS = 3
+WARMUP_SHARE = 0.05  # of the steps
+WIDE_ROW = 256  # columns. Past this, a network gets other defaults
 
 
-class kept_in(Generic[Value]):
-    """An attribute such as `epochs_`, which reads `epochs` from one of the estimator's records."""
+@dataclass
+class Settings:
+    """What was given for a fit, or chosen. The length of the run is in its `TrainingRun`."""
 
-    def __init__(self, record: str) -> None:
-        self.record = record
+    n_components: int
+    hidden_sizes: list[int]
+    scaling: str
+    output: str
+    noise: float | list[float]
+    learning_rate: float
+    dtype: str  # of the rows that come back
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name.removesuffix("_")
 
-    def __get__(self, estimator: object, owner: type | None = None) -> Value:
-        return getattr(getattr(estimator, self.record), self.name)
+class RowEstimator(Estimator):
+    """A parameter left at None is chosen from the data. After `fit`, `name_` holds the value of each."""
 
-
-class AutoencoderEstimator(BaseEstimator):
-    """A setting left at None is chosen from the data. After `fit`, `name_` holds the value of each."""
-
-    fitted_: FittedNetwork
+    settings_class = Settings
     settings_: Settings
-    run_: TrainingRun
+    guesses_pixels = True
 
-    n_components_ = kept_in[int]("settings_")
-    hidden_sizes_ = kept_in[list[int]]("settings_")
-    scaling_ = kept_in[str]("settings_")
-    output_ = kept_in[str]("settings_")
-    noise_ = kept_in[float | list[float]]("settings_")
-    learning_rate_ = kept_in[float]("settings_")
-    epochs_ = kept_in[int]("run_")
-    batch_size_ = kept_in[int]("run_")
-    early_stopping_ = kept_in[bool]("run_")
-    costs_ = kept_in[list[float]]("run_")
-    schema_ = kept_in[Schema]("fitted_")
-    scaler_ = kept_in[Scaler]("fitted_")
+    n_components_ = delegated[int]("settings_")
+    hidden_sizes_ = delegated[list[int]]("settings_")
+    scaling_ = delegated[str]("settings_")
+    output_ = delegated[str]("settings_")
+    noise_ = delegated[float | list[float]]("settings_")
+    learning_rate_ = delegated[float]("settings_")
+    early_stopping_ = delegated[bool]("run_")
+    schema_ = delegated[RowSchema]("backend_")
+    model_ = delegated[DenseNetwork]("backend_", "network")
+    n_features_in_ = delegated[int]("schema_", "n_features")
 
     @property
-    def model_(self) -> DenseNetwork:
-        """The network, which computes in scaled units."""
-        return self.fitted_.network
+    def feature_names_in_(self) -> np.ndarray:
+        """The training table's column names, if it had any."""
+        if self.schema_.feature_names is None:
+            raise AttributeError("the training data had no column names")
+        return np.array(self.schema_.feature_names, object)
+
+    @property
+    def scaler_(self) -> Scaler:
+        """From the data's units to the network's."""
+        return scaler_of(self.model_)
+
+    @property
+    def layout_(self) -> ColumnLayout:
+        """The one-hot form of the learned columns."""
+        return ColumnLayout(self.schema_.width, self.schema_.category_sizes)
 
     # Fitting
 
-    def fit(self: Estimator, X: Input, y: object = None) -> Estimator:
+    def fit(self: AnyRowEstimator, X: Input, y: object = None) -> AnyRowEstimator:
         """Learn from the rows of X.
 
         Parameters
         ----------
-        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns), or a stack of pictures
-            It may have gaps, and columns of categories.
+        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns), or a stack of images
+            It may have missing values, and columns of categories.
         y : ignored
 
         Returns
@@ -93,60 +99,42 @@ class AutoencoderEstimator(BaseEstimator):
         self
         """
         data = as_data(X)
-        overrides = Overrides(_listed(self.ignore), _listed(self.numbers), _listed(self.categories))
-        schema = deciding.decide(data, overrides, may_guess=self._may_be_pictures)
-        rows = schema.rows(data)
-        self.plan(schema, rows)
-        self.train(rows)
-        return self
+        ignore, numbers, categories = map(_as_list, [self.ignore, self.numbers, self.categories])
+        overrides = Overrides(ignore, numbers, categories, may_be_pixels=self.guesses_pixels)
+        schema = deciding.decide(data, overrides)
+        return self.fit_schema(schema, schema.encode(data))
 
-    _may_be_pictures = True
+    def _training_values(self, schema: RowSchema, data: Encoded, seed: int) -> Rows:
+        return data.values
 
-    def plan(self, schema: Schema, rows: Rows, validates: bool = False) -> None:
-        """The first half of `fit`: choose the settings, and build the network.
-
-        `validates` holds rows out even if the fit has no need of them, for a report.
-        """
-        statistics = Statistics.of(rows, schema.n_numbers, isinstance(schema, FixedImageSchema))
+    def _build(self, schema: RowSchema, values: Rows, seed: int, hold_out: bool) -> None:
+        statistics = Statistics.of(values, schema.n_numbers, schema.is_images)
         schema.ranges = statistics.ranges
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        self._plan(schema, rows, statistics, seed, validates)
-        self._name_the_features()
+        self._build_model(schema, values, statistics, seed, hold_out)
 
-    def _plan(self, schema: Schema, rows: Rows, statistics: Statistics, seed: int, validates: bool) -> None:
+    def _build_model(
+        self, schema: RowSchema, rows: Rows, statistics: Statistics, seed: int, hold_out: bool
+    ) -> None:
         raise NotImplementedError
 
-    def plan_more(self, rows: Rows, more_epochs: int | None = None) -> None:
-        """Plan to finish the run on these rows; or to train as long again, or exactly `more_epochs` more."""
+    def _adapt_to(self, values: Rows) -> None:
         schema = self.schema_
-        found = Statistics.of(rows, schema.n_numbers, isinstance(schema, FixedImageSchema))
-        if found.has_missing and not self.model_.has_missing:
-            raise ValueError("it has gaps, and the model was not fitted on any: fit a new one")
-        schema.ranges = found.ranges.joined(schema.ranges)
-        self.fitted_.forget_graphs()
-        self.run_.extend(more_epochs)
+        statistics = Statistics.of(values, schema.n_numbers, schema.is_images)
+        if statistics.has_missing and not self.model_.has_missing:
+            raise ValueError("it has missing values, and the model was not fitted on any: fit a new one")
+        schema.ranges = statistics.ranges.union(schema.ranges)
+        self.backend_.rebuild()
 
-    def train(self, rows: Rows, on_epoch: OnEpoch | None = None) -> None:
-        """The second half of `fit`: train as planned. `on_epoch()` is called as each epoch ends."""
+    def _summary(self, values: Rows) -> list[str]:
+        training, validation = self.run_.split(values)
+        held_out = f", with {len(validation):,} more held out" if len(validation) else ""
+        return [f"Training on {len(training):,} rows{held_out}"]
 
-        def after_epoch() -> None:
-            if self.verbose:
-                print(f"epoch {len(self.costs_)} of {self.epochs_}: cost {self.costs_[-1]:.6g} a row")
-            if on_epoch:
-                on_epoch()
+    def scale_for_training(self, rows: Rows) -> Rows:
+        """Encoded rows as the network trains on them: in its units, with extreme values clipped."""
+        return scale_for_training(self.model_, self.schema_, rows)
 
-        self._train(rows, after_epoch)
-        self.run_.finished = True
-
-    def _train(self, rows: Rows, on_epoch: OnEpoch) -> None:
-        raise NotImplementedError
-
-    def _like_pixels(self, schema: Schema) -> bool:
-        return isinstance(schema, FixedImageSchema) or self.scaling in ALIKE
-
-    def _scaling_and_output(self, schema: Schema, statistics: Statistics, bounded: bool) -> tuple[str, str]:
-        like_pixels = self._like_pixels(schema)
-        return defaults.scaling_and_output(self.scaling, self.output, statistics, like_pixels, bounded)
+    # Each parameter, checked; or else its default.
 
     def _whole(self, name: str, default: int) -> int:
         given = getattr(self, name)
@@ -165,18 +153,19 @@ class AutoencoderEstimator(BaseEstimator):
     def _learning_rate(self, default: float) -> float:
         return default if self.learning_rate is None else checks.positive("learning_rate", self.learning_rate)
 
-    def _noise(self, schema: Schema, auto: float | list[float]) -> float | list[float]:
+    def _noise(self, schema: RowSchema, auto: float | list[float]) -> float | list[float]:
         is_auto = isinstance(self.noise, str) and self.noise == "auto"
         return auto if is_auto else checks.levels("noise", self.noise, schema.width)
 
-    def _planned_run(
-        self, seed: int, n_rows: int, batch_size: int, steps: int, max_epochs: int
-    ) -> TrainingRun:
+    def _epochs_and_batch_size(
+        self, n_rows: int, batch_size: int, steps: int, max_epochs: int
+    ) -> tuple[int, int]:
+        """By default, epochs enough for about so many steps."""
         batch_size = min(self._whole("batch_size", batch_size), n_rows)
-        epochs = self._whole("epochs", defaults.epochs(steps, n_rows // batch_size, max_epochs))
-        return TrainingRun(seed, epochs, batch_size)
+        epochs = int(np.clip(math.ceil(steps / (n_rows // batch_size)), MIN_EPOCHS, max_epochs))
+        return self._whole("epochs", epochs), batch_size
 
-    def _network_options(self, n_rows: int, warmup_share: float = defaults.WARMUP_SHARE) -> dict[str, Any]:
+    def _network_options(self, n_rows: int, warmup_share: float = WARMUP_SHARE) -> dict[str, Any]:
         steps = self.epochs_ * (n_rows // self.batch_size_)
         return {
             "learning_rate": self.learning_rate_,
@@ -186,90 +175,34 @@ class AutoencoderEstimator(BaseEstimator):
             "precision": self.precision,
         }
 
-    def _scaled_noise(self, schema: Schema, scaler: Scaler) -> float | list[float]:
+    def _scaled_noise(self, schema: RowSchema, scaler: Scaler) -> float | list[float]:
         """The noise in the network's units. A category has none."""
         noise = np.where(np.arange(schema.width) < schema.n_numbers, self.noise_ / scaler.scale, 0)
         return noise.tolist() if noise.any() else 0.0
 
-    def _name_the_features(self) -> None:
-        schema = self.schema_
-        names = [column.name for column in schema.columns] if isinstance(schema, TableSchema) else []
-        self.n_features_in_ = len(names) or schema.width
-        self.__dict__.pop("feature_names_in_", None)
-        if isinstance(schema, TableSchema) and schema.named:
-            self.feature_names_in_ = np.array(names, object)
-
     # Using the model
 
-    def _read(self, X: Input) -> tuple[Data, Rows]:
-        """X, checked; and its learned columns."""
-        if "fitted_" not in vars(self):
-            check_is_fitted(self)
+    def _encode(self, X: Input) -> Encoded:
+        """X, checked as scikit-learn would, with its learned columns."""
+        self._check_fitted()
         data = as_data(X)
-        if not self._has_the_columns(data):
+        if not self.schema_.has_the_columns(data):
             validate_data(self, data if is_named(data) else data[:1], reset=False, skip_check_array=True)
-        return data, self.schema_.rows(data)
+        return self.schema_.encode(data)
 
-    def _has_the_columns(self, data: Data) -> bool:
-        """Whether it has the learned columns, in their order. The carried ones may come and go."""
-        schema = self.schema_
-        if isinstance(schema, TableSchema) and schema.named and is_named(data):
-            learned = [column.name for column in schema.columns if column.kind != "carried"]
-            wanted = set(learned)
-            return [name for name in names_of(data) if name in wanted] == learned
-        return data.ndim > 2 or data.shape[1] in (self.n_features_in_, schema.width)
+    def _compute(self, output: str, X: Input) -> np.ndarray:
+        return self.predictor_.compute(output, self._encode(X).values)
 
-    def _rebuilt(self, X: Input) -> Data:
-        data, rows = self._read(X)
-        rebuilt = self.fitted_.compute("reconstruction", rows)
-        return self.schema_.restored(rebuilt.astype(self.settings_.dtype, copy=False), data)
+    def _reconstruct(self, X: Input) -> Data:
+        encoded = self._encode(X)
+        rebuilt = self.predictor_.compute("reconstruction", encoded.values)
+        return self.schema_.restore(rebuilt.astype(self.settings_.dtype, copy=False), like=encoded)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         return tags
-
-    # Keeping it
-
-    def save(self, path: PathLike) -> None:
-        """Write a model file, for `load_model` and the `autoencoder` command.
-
-        Parameters
-        ----------
-        path : str or path-like
-        """
-        check_is_fitted(self)
-        contents = self.fitted_.contents()
-        contents.header["estimator"] = {
-            "kind": type(self).__name__,
-            "parameters": savable_parameters(self),
-            "settings": asdict(self.settings_),
-            "run": asdict(self.run_),
-        }
-        model_file.write(path, contents)
-
-    @classmethod
-    def from_header(cls: type[Estimator], header: Json, network: DenseNetwork) -> Estimator:
-        """The estimator that wrote this part of a model file's header."""
-        estimator = cls(**header["parameters"])
-        estimator.settings_ = Settings(**header["settings"])
-        estimator.run_ = TrainingRun(**header["run"])
-        estimator.fitted_ = FittedNetwork.described(network)
-        estimator._name_the_features()
-        return estimator
-
-
-def savable_parameters(estimator: BaseEstimator) -> Json:
-    """The constructor's arguments, as a model file can hold them."""
-    if not type(estimator).__module__.startswith("autoencoder_models."):
-        raise ValueError(
-            f"cannot save a {type(estimator).__name__}: a model file holds our own classes; pickle it"
-        )
-    parameters = estimator.get_params()
-    if isinstance(parameters["random_state"], np.random.RandomState):
-        parameters["random_state"] = None
-    return parameters
 
 
 def as_data(X: Input) -> Data:
@@ -294,5 +227,7 @@ def as_data(X: Input) -> Data:
     return cells if any(isinstance(cell, str) for cell in cells.flat) else cells.astype(float)
 
 
-def _listed(columns: Columns) -> list[str | int]:
-    return [] if columns is None else [columns] if isinstance(columns, str | int) else list(columns)
+def _as_list(columns: Columns) -> list[str | int]:
+    if columns is None:
+        return []
+    return [columns] if isinstance(columns, str | int) else list(columns)

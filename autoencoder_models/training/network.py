@@ -98,13 +98,18 @@ class Network(ABC):
                 f"these sizes make {self.n_weights:,} weights, past the limit of {MAX_WEIGHTS:,}"
             )
 
+    @contextmanager
+    def adding_ops(self) -> Iterator[None]:
+        """Ops made in here join the finished graph, one thread at a time."""
+        with self._lock, self.graph.as_default():
+            yield
+
     def build_once(self, name: Hashable, build: Callable[[], Ops]) -> Ops:
         """Add ops to the graph when they are first needed, and find them again by this name."""
-        with self._lock:
-            if name not in self._later_ops:
-                with self.graph.as_default():
-                    self._later_ops[name] = build()
-            return self._later_ops[name]
+        if name not in self._later_ops:
+            with self.adding_ops():
+                self._later_ops[name] = self._later_ops.get(name) or build()
+        return self._later_ops[name]
 
     def without_noise(self) -> Equations:
         """Code, reconstruction and cost of `self.x`."""

@@ -1,18 +1,15 @@
-"""One record of a training run: its plan, its one hold-out, and how far it has come."""
+"""The record of a training run: its plan, its validation split, and how far it has come."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..support.rows import LazyRows, Rows
 
-OnEpoch = Callable[[], object]
-
 
 @dataclass
 class TrainingRun:
-    """It is saved with the model, so that an interrupted run can go on."""
+    """It is saved with the model, so that an interrupted run can go on. A task may add to it."""
 
     seed: int
     epochs: int  # planned, in all
@@ -21,9 +18,6 @@ class TrainingRun:
     early_stopping: bool = False
     costs: list[float] = field(default_factory=list)  # a row's mean cost in each epoch
     validation_errors: list[float] = field(default_factory=list)
-    column_errors: list[list[float]] = field(default_factory=list)  # an imputer's, and the mean's
-    trust: list[float] = field(default_factory=list)  # how far an imputer's columns may leave the mean
-    stayed_linear: bool = False  # whether no epoch beat the linear start
     finished: bool = False
 
     def split(self, rows: Rows) -> tuple[Rows, Rows]:
@@ -46,3 +40,13 @@ class TrainingRun:
         elif self.finished:
             self.epochs += len(self.costs)
         self.finished = False
+
+
+class Monitor:
+    """Is told how a run goes. This one does nothing about it."""
+
+    def on_start(self, run: TrainingRun, summary: list[str]) -> None:
+        """The run is planned, and the model can be saved from here on."""
+
+    def on_epoch(self) -> None:
+        """An epoch has ended."""

@@ -1,5 +1,6 @@
 """Folders of pictures."""
 
+import math
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...support.pixels import is_colourful
+from ...support.pixels import is_colourful, round_to_type, size_text
 from . import image_files
 from .image_files import convert_mode, flatten_alpha
 
@@ -33,6 +34,19 @@ class Stack:
 
     pixels: np.ndarray
     pages: list[Page]
+
+
+def holds_images(path: Path) -> bool:
+    """Whether it is a folder, or is named as a picture."""
+    return path.is_dir() or is_image(path.name)
+
+
+def find_images(path: Path) -> tuple[Path, list[str]]:
+    """A folder and the pictures in it, for a folder or for one picture."""
+    folder, names = (path, image_names(path)) if path.is_dir() else (path.parent, [path.name])
+    if not names:
+        raise ValueError(f"{path}: it holds no pictures ({', '.join(sorted(image_files.ENDINGS))})")
+    return folder, names
 
 
 def image_names(folder: Path) -> list[str]:
@@ -86,57 +100,75 @@ def read_stack(
 ) -> Stack:
     """The pictures, held once. By default they are in colour if any of them is."""
 
-    def prepared(picture: np.ndarray) -> np.ndarray:
+    def convert(picture: np.ndarray) -> np.ndarray:
         picture = prepare(flatten_alpha(picture))
         check_size(picture.shape)
         return convert_mode(picture, is_colourful(picture) if colour is None else colour)
 
-    pixels = np.empty(0)
+    stack = _GrowingStack(n_expected=len(names))
     pages: list[Page] = []
-    n_expected = len(names)
     with image_files.quiet_decoders():
-        for page, picture in each_page(folder, names, prepared):
-            if not pages:
-                pixels = np.empty((0, *picture.shape), picture.dtype)
-            if picture.shape[:2] != pixels.shape[1:3]:
-                sizes = f"is {size_text(picture.shape)}, but {names[0]} is {size_text(pixels.shape[1:])}"
+        for page, picture in each_page(folder, names, convert):
+            if pages and picture.shape[:2] != stack.pixels.shape[1:3]:
+                sizes = (
+                    f"is {size_text(picture.shape)}, but {names[0]} is {size_text(stack.pixels.shape[1:])}"
+                )
                 raise ValueError(f"{folder / page.file} {sizes}: {advice}")
-            n_expected += page.number > 0
-            dtype = np.result_type(pixels, picture)
-            if len(pages) == len(pixels) or picture.ndim == pixels.ndim or dtype != pixels.dtype:
-                pixels = _grow(pixels, len(pages), n_expected, picture, folder)
-            pixels[len(pages)] = _widen(convert_mode(picture, pixels.ndim == 4), dtype)
+            if page.number > 0:  # a further page of one file
+                stack.n_expected += 1
+            stack.append(picture)
             pages.append(page)
-    return Stack(pixels[: len(pages)], pages)
+    return Stack(stack.pixels[: len(pages)], pages)
 
 
-def _grow(pixels: np.ndarray, n_held: int, n_expected: int, picture: np.ndarray, folder: Path) -> np.ndarray:
-    """Room for more pictures, for colour or for depth. Memory costs nothing until it is written to."""
-    shape = max(pixels.shape[1:], picture.shape, key=len)
-    dtype = np.result_type(pixels, picture)
-    affordable = MAX_BYTES // (int(np.prod(shape)) * dtype.itemsize)
-    if n_expected > affordable:
-        raise ValueError(f"{folder}: its pictures are past the limit of 4 GiB; use a smaller --size")
-    n_wanted = max(n_expected, len(pixels)) if n_held < len(pixels) else max(n_expected, 2 * n_held)
-    larger = np.empty((min(n_wanted, affordable), *shape), dtype)
-    for index in range(n_held):
-        larger[index] = _widen(convert_mode(pixels[index], len(shape) == 3), dtype)
-    return larger
+class _GrowingStack:
+    """An array of images that takes on colour or depth when one comes that has it."""
+
+    def __init__(self, n_expected: int) -> None:
+        self.n_expected = n_expected
+        self.n_held = 0
+        self.pixels = np.empty(0, bool)
+
+    def append(self, image: np.ndarray) -> None:
+        shape = max(self.pixels.shape[1:], image.shape, key=len)
+        dtype = np.result_type(self.pixels, image)
+        is_full = self.n_held == len(self.pixels)
+        if is_full or (shape, dtype) != (self.pixels.shape[1:], self.pixels.dtype):
+            self._reallocate(shape, dtype, 2 * self.n_held if is_full else len(self.pixels))
+        self._put(self.n_held, image)
+        self.n_held += 1
+
+    def _reallocate(self, shape: tuple[int, ...], dtype: np.dtype, capacity: int) -> None:
+        max_images = MAX_BYTES // (math.prod(shape) * dtype.itemsize)
+        if self.n_expected > max_images:
+            raise ValueError("its images are past the limit of 4 GiB; use a smaller --size")
+        held = self.pixels[: self.n_held]
+        # Room to spare costs no memory until it is written to.
+        self.pixels = np.empty((min(max(capacity, self.n_expected), max_images), *shape), dtype)
+        for index, image in enumerate(held):
+            self._put(index, image)
+
+    def _put(self, index: int, image: np.ndarray) -> None:
+        self.pixels[index] = _widen(convert_mode(image, colour=self.pixels.ndim == 4), self.pixels.dtype)
 
 
 def _widen(picture: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return picture.astype(dtype) * WIDENING if (picture.dtype, dtype) == (np.uint8, np.uint16) else picture
 
 
-def size_text(shape: tuple[int, ...]) -> str:
-    """As --size takes it."""
-    return f"{shape[1]}x{shape[0]}"
+def in_page_type(image: np.ndarray, page: Page) -> np.ndarray:
+    """The way back from a stack's common type to that of the image's own file."""
+    was_widened = (page.dtype, image.dtype) == (np.uint8, np.uint16)
+    return round_to_type(image / WIDENING if was_widened else image, page.dtype)
 
 
 def check_size(shape: tuple[int, ...]) -> None:
-    """Refuse a picture that is too large for a dense model."""
-    if shape[0] * shape[1] * (3 if len(shape) == 3 else 1) > MAX_VALUES:
-        raise ValueError(
-            f"{size_text(shape)} is too large for a dense model, whose limit is {MAX_VALUES:,} values "
-            "(128x128 in colour); shrink it with --size, such as --size 32x32"
-        )
+    """Refuse a row or an image that is too large for a dense model."""
+    if math.prod(shape) <= MAX_VALUES:
+        return
+    if len(shape) == 1:
+        raise ValueError(f"it has {shape[0]:,} values in a row, past the limit of {MAX_VALUES:,}")
+    raise ValueError(
+        f"{size_text(shape)} is too large for a dense model, whose limit is {MAX_VALUES:,} values "
+        "(128x128 in colour); shrink it with --size, such as --size 32x32"
+    )

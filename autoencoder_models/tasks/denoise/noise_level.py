@@ -46,15 +46,13 @@ class NoiseLevel:
         return np.column_stack([true, seen.mean(axis=1), seen.std(axis=1)])
 
 
-def stated(patches: Sequence[np.ndarray], deviation: float) -> NoiseLevel:
-    """Noise of a known, even level."""
-    return NoiseLevel(0, 1, deviation, deviation, _is_clipped(patches))
+NO_NOISE = NoiseLevel(0, 1, 0, 0, clipped=False)
 
 
-def estimated(patches: Sequence[np.ndarray]) -> NoiseLevel:
+def estimate(patches: Sequence[np.ndarray]) -> NoiseLevel:
     """The noise in these pictures, each of shape (height, width, channels)."""
     brightness, low_energy, high_energy = _block_energies(patches)
-    clipped = _is_clipped(patches)
+    clipped = is_clipped(patches)
     points = []
     if len(brightness):
         n_bins = int(np.clip(len(brightness) // MIN_IN_BIN, 1, BINS))
@@ -63,7 +61,7 @@ def estimated(patches: Sequence[np.ndarray]) -> NoiseLevel:
             if low_energy[flat].mean() < WHITE_ENOUGH * high_energy[flat].mean():
                 points.append((brightness[flat].mean(), np.sqrt(high_energy[flat].mean())))
     if not points:
-        return NoiseLevel(0, 1, 0, 0, clipped=False)
+        return NO_NOISE
 
     seen_means, seen_deviations = np.transpose(points)
     low, high = np.quantile(brightness, [0.001, 0.999]).tolist()
@@ -75,15 +73,15 @@ def estimated(patches: Sequence[np.ndarray]) -> NoiseLevel:
         _, means, deviations = level_of(logs).curve().T
         return np.log((np.interp(seen_means, means, deviations) + 1e-12) / seen_deviations)
 
-    def fitted(n_unknowns: int) -> NoiseLevel:
+    def fit(n_unknowns: int) -> NoiseLevel:
         start = np.full(n_unknowns, np.log(np.median(seen_deviations)))
         bounds = (start - 6, start + 2)
         return level_of(optimize.least_squares(misfit, start, bounds=bounds, loss="soft_l1", f_scale=0.03).x)
 
-    sloped = fitted(min(2, len(points)))
+    sloped = fit(min(2, len(points)))
     at_the_points = sloped.deviation(seen_means)
     grows = sloped.bright > sloped.dark and at_the_points.max() > SAME_LEVEL * at_the_points.min()
-    return sloped if grows else fitted(1)
+    return sloped if grows else fit(1)
 
 
 def _block_energies(patches: Sequence[np.ndarray]) -> np.ndarray:
@@ -105,7 +103,8 @@ def _block_energies(patches: Sequence[np.ndarray]) -> np.ndarray:
     return np.hstack(found)
 
 
-def _is_clipped(patches: Sequence[np.ndarray]) -> bool:
+def is_clipped(patches: Sequence[np.ndarray]) -> bool:
+    """Whether pixels pile up at black or white, and none lies beyond."""
     if any(patch.min() < 0 or patch.max() > 1 for patch in patches):
         return False
     at_an_end = sum(np.count_nonzero((patch == 0) | (patch == 1)) for patch in patches)

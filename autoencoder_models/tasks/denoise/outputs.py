@@ -1,14 +1,12 @@
-"""A fitted denoiser of pictures that runs in its network's own session."""
+"""The image denoiser's output."""
 
-import functools
 import math
+from functools import cached_property
 
-import numpy as np
 import tensorflow.compat.v1 as tf
 
-from ...io.contents import Contents
-from ...runtime.tiles import FittedPhotos
-from ...schema import deciding
+from ...runtime.predictor import Sizes
+from ...runtime.tensorflow_backend import Outputs, TensorFlowBackend
 from ...schema.images import USUAL_WHITES, ImageSchema
 from ...training.network import Weights
 from .network import ConvolutionalAutoencoder, crop_like, pad_to_multiple
@@ -16,50 +14,51 @@ from .network import ConvolutionalAutoencoder, crop_like, pad_to_multiple
 MIRRORED_AXES: list[list[int]] = [[], [1], [2], [1, 2]]
 
 
-class PhotoNetwork(FittedPhotos):
-    """A convolutional network, and the schema of the pictures that it was fitted on."""
+class DenoiserOutputs(Outputs):
+    """From a stack of images in the network's units and channels."""
 
-    def __init__(self, network: ConvolutionalAutoencoder, schema: ImageSchema) -> None:
-        self.network = network
-        self.schema = schema
-        self.margin = math.ceil(network.reach / network.multiple) * network.multiple
+    names = ("cleaned",)
+    input_name = "pictures"
 
-    def cleaned(self, pictures: tf.Tensor, weights: Weights) -> tf.Tensor:
-        """As ops: the mean of the network's answers to the pictures and their three mirror images."""
+    def __init__(
+        self, model: TensorFlowBackend, weights: Weights, has_missing: bool, input_type: tf.DType | None
+    ) -> None:
+        self.network = _network_of(model)
+        self.weights = weights
+        self.input = tf.placeholder(tf.float32, self.network.x.shape, self.input_name)
 
-        def mirrored(x: tf.Tensor, axes: list[int]) -> tf.Tensor:
-            for axis in axes:
-                side = tf.shape(x)[axis]  # ONNX Runtime would take a falling range for an empty slice
-                x = tf.gather(x, side - 1 - tf.range(side), axis=axis)
-            return x
+    @staticmethod
+    def sizes(model: TensorFlowBackend) -> Sizes:
+        """A tile's margin is as wide as the network can see."""
+        network = _network_of(model)
+        margin = math.ceil(network.reach / network.multiple) * network.multiple
+        return Sizes(margin=margin, n_channels=network.n_channels)
 
-        whole = pad_to_multiple(pictures, self.network.multiple)
-        answers = [
-            mirrored(self.network.denoise(mirrored(whole, axes), weights)[1], axes) for axes in MIRRORED_AXES
-        ]
-        return self.network.image_noise.undo_clipping(crop_like(tf.add_n(answers) / len(answers), pictures))
+    @staticmethod
+    def default_schema(network: ConvolutionalAutoencoder) -> ImageSchema:
+        """Each type has its usual range."""
+        return ImageSchema(USUAL_WHITES, network.n_channels, "float32")
 
-    @functools.cached_property
-    def _cleaned(self) -> tf.Tensor:
-        with self.network._lock, self.network.graph.as_default():
-            return self.cleaned(self.network.x, self.network.weights)
+    @cached_property
+    def cleaned(self) -> tf.Tensor:
+        """The mean of the network's answers to the images and to their three mirror images."""
+        padded = pad_to_multiple(self.input, self.network.multiple)
+        answers = []
+        for axes in MIRRORED_AXES:
+            _, denoised = self.network.denoise(_mirror(padded, axes), self.weights)
+            answers.append(_mirror(denoised, axes))
+        mean = crop_like(tf.add_n(answers) / len(answers), self.input)
+        return self.network.image_noise.undo_clipping(mean)
 
-    def run(self, pictures: np.ndarray) -> np.ndarray:
-        """A stack of pictures in the network's units and channels, cleaned."""
-        return self.network.sess.run([self._cleaned], {self.network.x: pictures})[0]
 
-    def contents(self) -> Contents:
-        """The network's file, with the schema."""
-        contents = self.network.contents()
-        contents.header["schema"] = deciding.to_header(self.schema)
-        return contents
+def _network_of(model: TensorFlowBackend) -> ConvolutionalAutoencoder:
+    if not (isinstance(model.network, ConvolutionalAutoencoder) and isinstance(model.schema, ImageSchema)):
+        raise ValueError("its schema is not of its network's kind")
+    return model.network
 
-    @classmethod
-    def described(cls, network: ConvolutionalAutoencoder) -> "PhotoNetwork":
-        """A network from a file. If that had no schema, each type has its usual range."""
-        if "schema" in network.description:
-            return cls(network, deciding.photos_from_header(network.description["schema"]))
-        return cls(network, ImageSchema(USUAL_WHITES, network.n_channels, "float32"))
 
-    def __reduce__(self) -> tuple[type["PhotoNetwork"], tuple[ConvolutionalAutoencoder, ImageSchema]]:
-        return type(self), (self.network, self.schema)
+def _mirror(images: tf.Tensor, axes: list[int]) -> tf.Tensor:
+    for axis in axes:
+        side = tf.shape(images)[axis]  # ONNX Runtime would take a falling range for an empty slice
+        images = tf.gather(images, side - 1 - tf.range(side), axis=axis)
+    return images

@@ -10,19 +10,19 @@ from sklearn.base import OutlierMixin, clone
 from sklearn.utils.metaestimators import available_if
 
 from ...runtime.predictor import Calibration
-from ...runtime.tensorflow_backend import FittedNetwork
-from ...runtime.thresholds import checked_contamination, threshold_for
-from ...schema.base import Data, Schema
-from ...schema.scaling import CENTRED, scaler_for
+from ...runtime.tensorflow_backend import TensorFlowBackend
+from ...runtime.thresholds import check_contamination, threshold_for
+from ...schema.base import Data
+from ...schema.rows import RowSchema
+from ...schema.scaling import ALIKE, CENTRED, scaler_for, scaling_and_output
 from ...schema.statistics import Statistics
-from ...schema.table import TableSchema
 from ...support.rows import LazyRows, Rows, sample
-from ...training.run import OnEpoch
+from ...training.run import TrainingRun
 from ...training.trainer import Trainer
-from ..reduce import defaults
-from ..reduce.defaults import Settings
-from ..row_estimator import AutoencoderEstimator, Columns, Input, RandomState
+from ..estimator import OnEpoch, RandomState
+from ..row_estimator import WIDE_ROW, Columns, Input, RowEstimator, Settings
 from .network import MultiNoiseAutoencoder
+from .outputs import DetectorOutputs
 
 NOISE = 0.6  # deviations, at the middle level
 LEVELS, WIDE_LEVELS = (0.25, 0.5, 1, 2, 4), (0.7, 1, 1.4)  # as multiples of that
@@ -32,15 +32,15 @@ BASE_RATE, NARROW_ROW = 0.006, 64
 STEPS, MAX_EPOCHS = 1000, 150
 NOVELTY_STEPS, NOVELTY_EPOCHS = 2500, 600  # clean rows may be learned more closely
 BATCH_SIZES, BATCHES_PER_EPOCH = (128, 1024), 400
-LEFT_OUT = 0.2  # of the rows, the worst, unless they are known to be clean
+TRIMMED_SHARE = 0.2  # of the rows, the worst, unless they are known to be clean
 ROUNDS = 10  # times that those are chosen anew
 FOLDS = 5
 ROWS_ABOVE_THRESHOLD = 10  # for a sound one
 AUTO_SHARE = 0.05  # to reckon with where the share of outliers is not given
 
 
-class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
-    """Stands where IsolationForest stands. A row is an outlier if a denoiser would move it far.
+class AutoencoderDetector(OutlierMixin, RowEstimator):
+    """Stands where IsolationForest stands. The anomaly score is the denoising error at several levels.
 
     A parameter left at None is chosen from the data.
 
@@ -119,14 +119,14 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
     @property
     def offset_(self) -> float:
         """Minus the threshold: `decision_function` is `score_samples` minus this."""
-        threshold = self.fitted_.calibration.threshold
+        threshold = self.backend_.calibration.threshold
         if threshold is None:
             raise ValueError("this detector's training has not finished, so it has no threshold yet")
         return -threshold
 
     @offset_.setter
     def offset_(self, offset: float) -> None:
-        self.fitted_.calibration.threshold = -float(offset)
+        self.backend_.calibration.threshold = -float(offset)
 
     def score_samples(self, X: Input) -> np.ndarray:
         """Minus each row's error: higher is more normal. A gap adds nothing to it.
@@ -139,8 +139,7 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
         -------
         scores : array of shape (n_rows,)
         """
-        _, rows = self._read(X)
-        return -self.fitted_.compute("error", rows)
+        return -self._compute("error", X)
 
     def decision_function(self, X: Input) -> np.ndarray:
         """The scores, shifted so that an outlier's is below 0.
@@ -195,7 +194,7 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
         -------
         rows : array or DataFrame, like X
         """
-        return self._rebuilt(X)
+        return self._reconstruct(X)
 
     def column_shares(self, X: Input) -> np.ndarray | pd.DataFrame:
         """Each column's share of a row's error.
@@ -209,42 +208,43 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
         shares : array or DataFrame, like X
             A row of them sums to 1. A carried column's is 0.
         """
-        data, rows = self._read(X)
-        errors = self.fitted_.compute("column_errors", rows) + np.finfo(float).tiny
-        errors /= errors.sum(axis=1, keepdims=True)
-        if not isinstance(self.schema_, TableSchema):
-            return errors.reshape(data.shape)
-        shares = np.zeros(data.shape)
-        shares[:, self.schema_.column_indices(data)] = errors
-        return pd.DataFrame(shares, data.index, data.columns) if isinstance(data, pd.DataFrame) else shares
+        encoded = self._encode(X)
+        errors = self.predictor_.compute("column_errors", encoded.values) + np.finfo(float).tiny
+        return self.schema_.by_column(errors / errors.sum(axis=1, keepdims=True), like=encoded)
 
-    # The plan
+    # The untrained model
 
-    def _plan(self, schema: Schema, rows: Rows, statistics: Statistics, seed: int, validates: bool) -> None:
-        contamination = checked_contamination(self.contamination)
-        like_pixels = self._like_pixels(schema)
-        scaling, output = self._scaling_and_output(schema, statistics, bounded=False)
+    def _build_model(
+        self, schema: RowSchema, rows: Rows, statistics: Statistics, seed: int, hold_out: bool
+    ) -> None:
+        contamination = check_contamination(self.contamination)
+        like_pixels = schema.is_images or self.scaling in ALIKE
+        scaling, output = scaling_and_output(
+            self.scaling, self.output, statistics, like_pixels, bounded=False
+        )
         # A floor from the range keeps a long-tailed column from drowning the others.
         low, high = np.quantile(statistics.filled_sample, [0.01, 0.99], axis=0)
         scaler = scaler_for(scaling, statistics, schema.n_numbers, least=(high - low) / 4)
         deviation = scaler.scale if scaling in CENTRED else np.maximum(statistics.deviation, scaler.scale / 4)
-        for_pixels = np.clip(math.sqrt(schema.width / PIXELS_PER_NOISE), 1, MAX_PIXEL_FACTOR)
+        factor = (
+            np.clip(math.sqrt(schema.width / PIXELS_PER_NOISE), 1, MAX_PIXEL_FACTOR) if like_pixels else 1
+        )
 
         width = schema.one_hot_width
-        is_wide = width > defaults.WIDE_ROW
+        is_wide = width > WIDE_ROW
         self.settings_ = Settings(
             n_components=self._n_components(CODE),
             hidden_sizes=self._hidden_sizes([WIDE_LAYER if is_wide else LAYER]),
             scaling=scaling,
             output=output,
-            noise=self._noise(schema, auto=(NOISE * deviation * (for_pixels if like_pixels else 1)).tolist()),
+            noise=self._noise(schema, auto=(NOISE * deviation * factor).tolist()),
             learning_rate=self._learning_rate(BASE_RATE * math.sqrt(min(NARROW_ROW / width, 1))),
             dtype="float32" if rows.dtype == np.float32 else "float64",
         )
         n_rows = self._n_kept(len(rows))
         batch_size = min(int(np.clip(n_rows // BATCHES_PER_EPOCH, *BATCH_SIZES)), max(1, n_rows // 2))
         steps, max_epochs = (NOVELTY_STEPS, NOVELTY_EPOCHS) if self.novelty else (STEPS, MAX_EPOCHS)
-        self.run_ = self._planned_run(seed, n_rows, batch_size, steps, max_epochs)
+        self.run_ = TrainingRun(seed, *self._epochs_and_batch_size(n_rows, batch_size, steps, max_epochs))
 
         network = MultiNoiseAutoencoder(
             schema.width,
@@ -259,51 +259,50 @@ class AutoencoderDetector(OutlierMixin, AutoencoderEstimator):
             **self._network_options(n_rows),
         )
         network.scaler = scaler
-        # From a silent last layer, the first rows left out are those far from the mean.
+        # With a last layer of zeros, the first rows left out are those far from the mean.
         network.set_weights({f"w{2 * network.layers.depth}": 0})
-        self.fitted_ = FittedNetwork(
-            network, schema, Calibration(contamination=contamination, limits_inputs=True)
-        )
+        calibration = Calibration(contamination=contamination, limits_inputs=True)
+        self.backend_ = TensorFlowBackend(DetectorOutputs, network, schema, calibration)
 
     def _n_kept(self, n_rows: int) -> int:
         if self.novelty:
             return n_rows
         # Leaving out more rows than are flagged keeps the threshold among rows that were not learned.
         flagged = 0.0 if isinstance(self.contamination, str) else self.contamination
-        return n_rows - int(np.clip(1.25 * flagged, LEFT_OUT, 0.5) * n_rows)
+        return n_rows - int(np.clip(1.25 * flagged, TRIMMED_SHARE, 0.5) * n_rows)
 
     # The training
 
-    def _train(self, rows: Rows, on_epoch: OnEpoch) -> None:
-        self._train_in_rounds(rows, on_epoch)
-        some = sample(rows, self.run_.seed)
-        errors = self._unseen_errors(some) if self.novelty else self.fitted_.compute("error", some)
+    def _train(self, values: Rows, on_epoch: OnEpoch) -> None:
+        self._train_in_rounds(values, on_epoch)
+        some = sample(values, self.run_.seed)
+        errors = self._unseen_errors(some) if self.novelty else self.predictor_.compute("error", some)
         self.offset_ = -threshold_for(errors, self.contamination)
 
     def _train_in_rounds(self, rows: Rows, on_epoch: OnEpoch) -> None:
-        run, scaled = self.run_, self.fitted_.training_rows(rows)
+        run, scaled = self.run_, self.scale_for_training(rows)
         n_kept = self._n_kept(len(rows))
         if n_kept == len(rows):
             Trainer(self.model_).follow(run, scaled, on_epoch)
         while run.epochs_left > 0:
-            kept = np.sort(np.argsort(self.fitted_.compute("error", rows), kind="stable")[:n_kept])
+            kept = np.sort(np.argsort(self.predictor_.compute("error", rows), kind="stable")[:n_kept])
             Trainer(self.model_).follow(
                 run, LazyRows(scaled, chosen=kept), on_epoch, math.ceil(run.epochs / ROUNDS)
             )
 
     def _unseen_errors(self, rows: np.ndarray) -> np.ndarray:
-        """Errors of rows under twins that did not train on them, as a learned row's own is too low."""
+        """Cross-validated errors, as the error of a row that was trained on is too low."""
         if len(rows) < 2:
             raise ValueError("novelty=True needs at least 2 rows to set a threshold, but got 1 sample")
         share = AUTO_SHARE if isinstance(self.contamination, str) else self.contamination
         errors: list[float] = []
         order = np.random.default_rng(self.run_.seed).permutation(len(rows))
         for unseen in np.array_split(order, min(FOLDS, len(rows))):
-            twin, others = clone(self), np.delete(rows, unseen, axis=0)
-            twin.plan(copy.copy(self.schema_), others)
-            with twin.model_:
-                twin._train_in_rounds(others, lambda: None)
-                errors.extend(twin.fitted_.compute("error", rows[unseen]))
+            refit, others = clone(self), np.delete(rows, unseen, axis=0)
+            refit._build(copy.copy(self.schema_), others, refit._draw_seed(), hold_out=False)
+            with refit.model_:
+                refit._train_in_rounds(others, lambda: None)
+                errors.extend(refit.predictor_.compute("error", rows[unseen]))
             if len(errors) * share >= ROWS_ABOVE_THRESHOLD:
                 break
         return np.array(errors)

@@ -1,23 +1,26 @@
-"""Gaps filled."""
+"""Missing values filled."""
 
 import math
+from dataclasses import dataclass, field
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from ...runtime.predictor import Calibration
-from ...runtime.tensorflow_backend import FittedNetwork
-from ...schema.base import Data, Schema
+from ...runtime.tensorflow_backend import TensorFlowBackend
+from ...schema.base import Data
+from ...schema.rows import RowSchema
 from ...schema.scaling import scaler_for
-from ...schema.statistics import Statistics
+from ...schema.statistics import Statistics, known_mean
+from ...support.records import STORED_AS
 from ...support.rows import Rows, sample
-from ...training.columns import ColumnLayout
-from ...training.run import OnEpoch
+from ...training.run import TrainingRun
 from ...training.trainer import Trainer
-from ..reduce.defaults import Settings
-from ..row_estimator import AutoencoderEstimator, Columns, Input, RandomState
+from ..estimator import OnEpoch, RandomState
+from ..row_estimator import Columns, Input, RowEstimator, Settings
 from .network import ImputingAutoencoder
+from .outputs import ImputerOutputs
 
 MEMBERS, BLOCKS, LAYERS = 4, 1, (64, 256)
 UNITS_PER_COLUMN = 2
@@ -27,14 +30,23 @@ STEPS, MAX_EPOCHS = 3000, 400
 BATCH_SIZES, BATCHES_PER_EPOCH = (128, 512), 500
 VALIDATION_SHARE, MAX_VALIDATION_ROWS = 0.15, 2000
 HELD_OUT_FOR = 0.6  # of the epochs. In the rest it trains on the validation rows too
-FOLDS = 5  # a fifth of the validation rows' cells is hidden at a time
-PRIOR_ROWS = 10.0  # a column's trust is drawn to that of all columns as if by so many rows
+FOLDS = 5  # a fifth of the validation rows' cells is masked at a time
+PRIOR_ROWS = 10.0  # a column's shrinkage is drawn to that of all columns as if by so many rows
 LATER_OVERFIT = 1.25  # the rest of the training learns more rows by heart
 MIN_CHANCE = 1e-4
 
 
-class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEstimator):
-    """Stands where IterativeImputer stands. It learns to tell hidden cells from the rest of their row.
+@dataclass
+class ImputerRun(TrainingRun):
+    """What the validation rows showed, for each column."""
+
+    column_errors: list[list[float]] = field(default_factory=list)  # the network's, and the baseline's
+    # The share that is kept of a prediction's distance from the baseline.
+    shrinkage: list[float] = field(default_factory=list, metadata={STORED_AS: "trust"})
+
+
+class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
+    """Stands where IterativeImputer stands. It learns to predict masked cells from the rest of their row.
 
     Known cells come out as they went in. A filled value is a possible one: a known label, or a number in its
     column's range, which is whole if the others are. Carried columns keep their gaps.
@@ -66,7 +78,9 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
     'cat'
     """
 
-    _may_be_pictures = False
+    run_class = ImputerRun
+    run_: ImputerRun
+    guesses_pixels = False
 
     def __init__(
         self,
@@ -102,99 +116,94 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, AutoencoderEsti
         -------
         filled : array or DataFrame, like X
         """
-        data, rows = self._read(X)
-        return self.schema_.filled(self.fitted_.compute("filled", rows), data)
+        encoded = self._encode(X)
+        return self.schema_.fill(self.predictor_.compute("filled", encoded.values), like=encoded)
 
-    def _plan(self, schema: Schema, rows: Rows, statistics: Statistics, seed: int, validates: bool) -> None:
-        scaler = scaler_for("standard", statistics, schema.n_numbers)
-        scaled = scaler.transform(statistics.sample)
+    def _build_model(
+        self, schema: RowSchema, rows: Rows, statistics: Statistics, seed: int, hold_out: bool
+    ) -> None:
         n_validation = min(int(VALIDATION_SHARE * len(rows)), MAX_VALIDATION_ROWS)
         n_rows = len(rows) - n_validation
         batch_size = int(np.clip(n_rows // BATCHES_PER_EPOCH, *BATCH_SIZES))
-        self.run_ = self._planned_run(seed, n_rows, batch_size, STEPS, MAX_EPOCHS)
-        self.run_.n_validation = n_validation
+        epochs, batch_size = self._epochs_and_batch_size(n_rows, batch_size, STEPS, MAX_EPOCHS)
+        self.run_ = ImputerRun(seed, epochs, batch_size, n_validation)
 
         layer = int(np.clip(UNITS_PER_COLUMN * schema.width, *LAYERS))
         rate = self._learning_rate(BASE_RATE * math.sqrt(LAYERS[0] / layer))
         self.settings_ = Settings(layer, [layer] * 2 * BLOCKS, "standard", "linear", 0.0, rate, "float64")
-        edges = piece_edges(scaled[:, : schema.n_numbers])
+        scaler = scaler_for("standard", statistics, schema.n_numbers)
+        edges = piece_edges(scaler.transform(statistics.sample)[:, : schema.n_numbers])
         options = self._network_options(n_rows)
         network = ImputingAutoencoder(
             schema.width, schema.category_sizes, edges, layer, BLOCKS, MEMBERS, **options
         )
         network.scaler = scaler
-        self.fitted_ = FittedNetwork(network, schema, Calibration(limits_inputs=True))
-        network.set_weights({"b_out": self._as_logits(self._plain_answer(rows))})
+        self.backend_ = TensorFlowBackend(ImputerOutputs, network, schema, Calibration(limits_inputs=True))
+        network.set_weights({"b_out": self._as_bias(self._baseline(rows))})
 
-    @property
-    def _owners(self) -> np.ndarray:
-        return ColumnLayout(self.schema_.width, self.schema_.category_sizes).source_column
+    def _baseline(self, rows: Rows) -> np.ndarray:
+        """In one-hot form: each column's mean, or its labels' shares."""
+        return known_mean(self.layout_.one_hot_array(self.scale_for_training(sample(rows, 0))[:]))
 
-    def _plain_answer(self, rows: Rows) -> np.ndarray:
-        """As a wide row: each column's mean, or its labels' shares."""
-        wide = ColumnLayout(self.schema_.width, self.schema_.category_sizes).one_hot_array(
-            self.fitted_.training_rows(sample(rows, 0))[:]
-        )
-        return np.nansum(wide, axis=0) / np.maximum(np.sum(~np.isnan(wide), axis=0), 1)
+    def _as_bias(self, baseline: np.ndarray) -> np.ndarray:
+        return np.where(self.layout_.is_number, baseline, np.log(baseline.clip(MIN_CHANCE)))
 
-    def _as_logits(self, wide: np.ndarray) -> np.ndarray:
-        is_number = np.arange(len(wide)) < self.schema_.n_numbers
-        return np.where(is_number, wide, np.log(wide.clip(MIN_CHANCE)))
-
-    def _train(self, rows: Rows, on_epoch: OnEpoch) -> None:
-        run, network = self.run_, self.model_
-        training, held_out = run.split(rows)
+    def _train(self, values: Rows, on_epoch: OnEpoch) -> None:
+        run, trainer = self.run_, Trainer(self.model_)
+        training, held_out = run.split(values)
         n_first = math.ceil(HELD_OUT_FOR * run.epochs) - len(run.costs)
         if n_first > 0 and len(held_out):
-            Trainer(network).follow(run, self.fitted_.training_rows(training), on_epoch, n_first)
-            self._validate(self.fitted_.training_rows(held_out)[:], self._plain_answer(training))
-        Trainer(network).follow(run, self.fitted_.training_rows(rows), on_epoch)
-        if run.trust:
-            self._draw_towards(self._plain_answer(rows), np.array(run.trust))
+            trainer.follow(run, self.scale_for_training(training), on_epoch, n_first)
+            self._validate(self.scale_for_training(held_out)[:], self._baseline(training))
+        trainer.follow(run, self.scale_for_training(values), on_epoch)
+        if run.shrinkage:
+            self._shrink_towards(self._baseline(values))
 
-    def _validate(self, rows: np.ndarray, plain: np.ndarray) -> None:
-        """Hide each cell of these unseen rows in turn, and note how the network does on them."""
-        schema, owners = self.schema_, self._owners
-        truth = ColumnLayout(schema.width, schema.category_sizes).one_hot_array(rows)
+    def _validate(self, rows: np.ndarray, baseline: np.ndarray) -> None:
+        """Mask each cell of these unseen rows in turn, and note how the network does on them."""
+        source_column = self.layout_.source_column
+        truth = self.layout_.one_hot_array(rows)
         folds = np.random.default_rng(0).integers(FOLDS, size=rows.shape)
-        answer = np.empty_like(truth)
+        predicted = np.empty_like(truth)
         for fold in range(FOLDS):
-            is_hidden = (folds == fold)[:, owners]
-            answer[is_hidden] = self.model_.reconstruct(np.where(folds == fold, np.nan, rows))[is_hidden]
+            is_masked = (folds == fold)[:, source_column]
+            predicted[is_masked] = self.model_.reconstruct(np.where(folds == fold, np.nan, rows))[is_masked]
 
-        # The share of the way from the plain answer to the network's that leaves least error.
-        move, needed = np.where(np.isnan(truth), 0, answer - plain), np.nan_to_num(truth - plain)
-        agreement = np.bincount(owners, np.sum(move * needed, axis=0))
-        size = np.bincount(owners, np.sum(move * move, axis=0))
-        overall = agreement.sum() / (size.sum() or 1)
-        distrust = 1 - (agreement + PRIOR_ROWS * overall) / (size + PRIOR_ROWS)
-        trust = (1 - LATER_OVERFIT * distrust).clip(0, 1)
-        self.run_.trust = trust.tolist()
-        answers = [plain + trust[owners] * (answer - plain), np.broadcast_to(plain, truth.shape)]
-        self.run_.column_errors = np.transpose([self._column_errors(each, rows) for each in answers]).tolist()
+        # By least squares, the best share of the way from the baseline to the prediction is agreement / size.
+        move = np.where(np.isnan(truth), 0, predicted - baseline)
+        needed = np.nan_to_num(truth - baseline)
+        agreement = np.bincount(source_column, np.sum(move * needed, axis=0))
+        size = np.bincount(source_column, np.sum(move * move, axis=0))
+        pooled_share = agreement.sum() / (size.sum() or 1)
+        share = (agreement + PRIOR_ROWS * pooled_share) / (size + PRIOR_ROWS)
+        shrinkage = (1 - LATER_OVERFIT * (1 - share)).clip(0, 1)
 
-    def _column_errors(self, answer: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """For numbers the root mean square, in the data's units; for a category, the share that is wrong."""
-        n_numbers, owners = self.schema_.n_numbers, self._owners
-        missed = np.square(answer[:, :n_numbers] - rows[:, :n_numbers])
-        wrong = [
-            answer[:, owners == place][:, :-1].argmax(axis=1) != rows[:, place]
-            for place in range(n_numbers, rows.shape[1])
+        shrunk = baseline + shrinkage[source_column] * (predicted - baseline)
+        errors = [
+            self._column_errors(each, rows) for each in (shrunk, np.broadcast_to(baseline, truth.shape))
         ]
-        known = ~np.isnan(rows)
-        means = np.sum(np.column_stack([missed, *wrong]), axis=0, where=known) / known.sum(axis=0).clip(1)
-        return np.sqrt(means, out=means, where=np.arange(len(means)) < n_numbers) * self.scaler_.scale
+        self.run_.shrinkage = shrinkage.tolist()
+        self.run_.column_errors = np.transpose(errors).tolist()
 
-    def _draw_towards(self, plain: np.ndarray, trust: np.ndarray) -> None:
+    def _column_errors(self, predicted: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """For numbers the root mean square, in the data's units; for a category, the share that is wrong."""
+        n_numbers, source_column = self.schema_.n_numbers, self.layout_.source_column
+        squares = np.square(predicted[:, :n_numbers] - rows[:, :n_numbers])
+        is_wrong = [
+            predicted[:, source_column == index][:, :-1].argmax(axis=1) != rows[:, index]
+            for index in range(n_numbers, rows.shape[1])
+        ]
+        errors = known_mean(np.where(np.isnan(rows), np.nan, np.column_stack([squares, *is_wrong])))
+        errors[:n_numbers] = np.sqrt(errors[:n_numbers])
+        return errors * self.scaler_.scale
+
+    def _shrink_towards(self, baseline: np.ndarray) -> None:
         """Shrink the last layer, so that a column that the others tell nothing of gets its mean."""
-        weights, trust, start = (
-            self.model_.weight_values(),
-            trust[self._owners],
-            self._as_logits(plain),
-        )
-        self.model_.set_weights(
-            {"w_out": trust * weights["w_out"], "b_out": start + trust * (weights["b_out"] - start)}
-        )
+        weights = self.model_.weight_values()
+        shrinkage = np.array(self.run_.shrinkage)[self.layout_.source_column]
+        start = self._as_bias(baseline)
+        bias = start + shrinkage * (weights["b_out"] - start)
+        self.model_.set_weights({"w_out": shrinkage * weights["w_out"], "b_out": bias})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

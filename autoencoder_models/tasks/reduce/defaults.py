@@ -1,21 +1,18 @@
-"""The settings that are chosen from the data, as pure functions. docs/models.md lists them."""
+"""The transformer's settings that are chosen from the data. docs/models.md lists them."""
 
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...schema.scaling import BOUNDED, CENTRED, SCALINGS
 from ...schema.statistics import Statistics
-from ...support import checks
+from ..row_estimator import WARMUP_SHARE, WIDE_ROW
 
-MIN_EPOCHS = 3
-WARMUP_SHARE = 0.05
 MIN_BATCH, BATCHES_PER_EPOCH = 16, 16
 REDUCER_CODES = (2, 32)
 DENOISER_CODE = 128
 FIRST_LAYERS = (64, 512)
-MAX_EPOCHS, MAX_WIDE_EPOCHS, WIDE_ROW = 200, 40, 256  # wide layers soon learn rows by heart
+MAX_EPOCHS, MAX_WIDE_EPOCHS = 200, 40  # wide layers soon learn rows by heart
 AUTO_NOISE = 0.3  # of the pixels' range, or of each column's deviation
 PLAIN_BACKGROUND = 0.2  # the share of pixels at an end of the range
 STRONG_NOISE = 0.15  # of the pixels' range
@@ -43,36 +40,6 @@ RECIPES = {  # by output, and by whether it denoises
     # Small weights leave SiLU nearly straight, and a straight layer cannot beat the linear filter.
     ("linear", True): Recipe(3200, 256, 0.009, narrow_row=64, start_gain=3, start_bias=1),
 }
-
-
-@dataclass
-class Settings:
-    """What was given for a fit, or chosen. The length of the run is in its `TrainingRun`."""
-
-    n_components: int
-    hidden_sizes: list[int]
-    scaling: str
-    output: str
-    noise: float | list[float]
-    learning_rate: float
-    dtype: str  # of the rows that come back
-
-
-def scaling_and_output(
-    scaling: object, output: object, statistics: Statistics, like_pixels: bool, bounded: bool
-) -> tuple[str, str]:
-    """Either follows from the other if that is given. If neither is, `bounded` says which is better."""
-    if output is not None:
-        bounded = checks.one_of("output", output, ["linear", "sigmoid"]) == "sigmoid"
-    if scaling is None:
-        for_pixels, for_tables = BOUNDED if bounded else CENTRED
-        scaling = for_pixels if like_pixels else for_tables
-    scaling = checks.one_of("scaling", scaling, SCALINGS)
-    output = str(output or ("sigmoid" if scaling in BOUNDED else "linear"))
-    outside = scaling == "none" and (statistics.low.min() < 0 or statistics.high.max() > 1)
-    if output == "sigmoid" and (scaling in CENTRED or outside):
-        raise ValueError(f"a sigmoid output needs values in [0, 1]: use a scaling from {BOUNDED}")
-    return scaling, output
 
 
 def suits_a_sigmoid(pixels: Statistics, noise: float) -> bool:
@@ -106,11 +73,6 @@ def batch_size(recipe: Recipe, n_rows: int) -> int:
 def max_epochs(n_columns: int, denoises: bool) -> int:
     """Noise keeps a network from learning rows by heart."""
     return MAX_WIDE_EPOCHS if n_columns >= WIDE_ROW and not denoises else MAX_EPOCHS
-
-
-def epochs(steps: int, steps_per_epoch: int, most: int) -> int:
-    """Enough for about so many steps."""
-    return int(np.clip(math.ceil(steps / steps_per_epoch), MIN_EPOCHS, most))
 
 
 def learning_rate(recipe: Recipe, batch_size: int, n_columns: int) -> float:

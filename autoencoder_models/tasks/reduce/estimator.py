@@ -1,6 +1,7 @@
 """Fewer dimensions, or less noise."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Integral, Real
 
 import numpy as np
@@ -9,28 +10,28 @@ from numpy.typing import ArrayLike
 from scipy.special import logit
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import check_is_fitted
 
 from ...preprocessing import Scaler
-from ...runtime.predictor import Calibration
-from ...runtime.tensorflow_backend import FittedNetwork
+from ...runtime.tensorflow_backend import TensorFlowBackend
 from ...runtime.thresholds import threshold_for
-from ...schema.base import Data, Schema
-from ...schema.scaling import scaler_for
+from ...schema.base import Data
+from ...schema.rows import RowSchema
+from ...schema.scaling import ALIKE, scaler_for, scaling_and_output
 from ...schema.statistics import Statistics
-from ...schema.table import TableSchema
 from ...support import checks
 from ...support.rows import Rows, chunks, sample
 from ...training.activations import silu
 from ...training.columns import ColumnLayout
 from ...training.early_stopping import BestWeights
-from ...training.run import OnEpoch
+from ...training.run import TrainingRun
 from ...training.stacked import StackedAutoencoder
 from ...training.trainer import Trainer
-from ..row_estimator import AutoencoderEstimator, Columns, Input, RandomState
+from ..estimator import OnEpoch, RandomState, delegated
+from ..row_estimator import Columns, Input, RowEstimator, Settings
 from . import defaults, linear
-from .defaults import Recipe, Settings
+from .defaults import Recipe
 from .network import MixedAutoencoder
+from .outputs import ReducerCalibration, ReducerOutputs
 from .validation import Validation
 
 MAX_VALIDATION_ROWS = 2000
@@ -41,7 +42,14 @@ SLOPE = 4  # undoes that of a sigmoid at its middle, and roughly that of a softm
 MIN_CHANCE = 0.002
 
 
-class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, AutoencoderEstimator):
+@dataclass
+class ReducerRun(TrainingRun):
+    """A transformer's run."""
+
+    stayed_linear: bool = False  # whether no epoch beat the linear start
+
+
+class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowEstimator):
     """Stands where PCA stands. It starts as PCA, and its layers learn what a linear map misses.
 
     With `noise` it is a denoiser, which starts as the best linear filter: `reconstruct` cleans rows.
@@ -90,6 +98,10 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     >>> AutoencoderTransformer(3, epochs=5).fit_transform(load_wine().data).shape
     (178, 3)
     """
+
+    run_class = ReducerRun
+    run_: ReducerRun
+    calibration_ = delegated[ReducerCalibration]("backend_")
 
     def __init__(
         self,
@@ -141,8 +153,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         -------
         codes : float32 array of shape (n_rows, n_components_)
         """
-        _, rows = self._read(X)
-        return self.fitted_.compute("codes", rows)
+        return self._compute("codes", X)
 
     def inverse_transform(self, X: ArrayLike | pd.DataFrame) -> np.ndarray | pd.DataFrame:
         """Codes to rows.
@@ -157,18 +168,8 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             A DataFrame of the learned columns if X is one, or if there are categories. A code holds
             nothing of the carried columns: an array has NaN for them.
         """
-        check_is_fitted(self)
-        rows = self.fitted_.decode(check_array(X)).astype(self.settings_.dtype, copy=False)
-        schema = self.schema_
-        if not isinstance(schema, TableSchema):
-            return rows
-        if isinstance(X, pd.DataFrame) and schema.named:
-            return schema.frame(rows).set_axis(X.index)
-        if schema.category_sizes:
-            return schema.frame(rows)
-        return (
-            rows if schema.named else schema.restored(rows, np.full((len(rows), self.n_features_in_), np.nan))
-        )
+        rows = self.predictor_.decode(check_array(X)).astype(self.settings_.dtype, copy=False)
+        return self.schema_.from_decoded(rows, X.index if isinstance(X, pd.DataFrame) else None)
 
     def reconstruct(self, X: Input) -> Data:
         """Rows to codes and back; or, for a denoiser, clean copies. Gaps get values.
@@ -181,7 +182,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         -------
         rows : array or DataFrame, like X
         """
-        return self._rebuilt(X)
+        return self._reconstruct(X)
 
     def score(self, X: Input, y: object = None) -> float:
         """Minus a row's mean squared error, in the data's units. A denoiser first adds its noise to X.
@@ -196,37 +197,41 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         score : float
             A wrong category counts 1, and a gap 0.
         """
-        _, rows = self._read(X)
+        rows = self._encode(X).values
         n_numbers = self.schema_.n_numbers
         noise = self.scaler_.scale * self.model_.training_scale
         rng, total = np.random.default_rng(0), 0.0
         for chunk in chunks(len(rows), rows.shape[1], SCORED_VALUES):
             clean = rows[chunk].astype(np.float64)
             given = clean + noise * rng.standard_normal(clean.shape) if noise.any() else clean
-            missed = self.fitted_.compute("reconstruction", given, chunk.start) - clean
+            missed = self.predictor_.compute("reconstruction", given, chunk.start) - clean
             total += np.nansum(missed[:, :n_numbers] ** 2) + np.sum(np.abs(missed[:, n_numbers:]) > 0)
         return -float(total) / len(rows)
 
-    # The plan
+    # The untrained model
 
-    def _plan(self, schema: Schema, rows: Rows, statistics: Statistics, seed: int, validates: bool) -> None:
-        like_pixels = self._like_pixels(schema)
+    def _build_model(
+        self, schema: RowSchema, rows: Rows, statistics: Statistics, seed: int, hold_out: bool
+    ) -> None:
+        like_pixels = schema.is_images or self.scaling in ALIKE
         noise = self._noise(schema, auto=defaults.auto_noise(statistics, like_pixels))
         denoises = bool(np.any(np.broadcast_to(noise, schema.width)[: schema.n_numbers]))
+        if isinstance(self.noise, str) and not schema.n_numbers:
+            raise ValueError("it has no column of numbers to denoise")
         if self.noisy and (isinstance(self.noise, str) or not denoises):
             raise ValueError("to learn from noisy rows, state their noise's deviation, with noise or --noise")
         bounded = like_pixels and not self.noisy and defaults.suits_a_sigmoid(statistics, np.max(noise))
-        scaling, output = self._scaling_and_output(schema, statistics, bounded)
+        scaling, output = scaling_and_output(self.scaling, self.output, statistics, like_pixels, bounded)
         scaler = scaler_for(scaling, statistics, schema.n_numbers, least=np.asarray(noise))
         recipe, width = defaults.RECIPES[output, denoises], schema.one_hot_width
 
         stops_early = self.epochs is None if self.early_stopping is None else bool(self.early_stopping)
-        n_validation = self._validation_rows(len(rows), stops_early, always=denoises or validates)
+        n_validation = self._n_validation(len(rows), stops_early, always=denoises or hold_out)
         n_rows = len(rows) - n_validation
-        batch_size, max_epochs = defaults.batch_size(recipe, n_rows), defaults.max_epochs(width, denoises)
-        self.run_ = self._planned_run(seed, n_rows, batch_size, recipe.steps, max_epochs)
-        self.run_.n_validation = n_validation
-        self.run_.early_stopping = stops_early and n_validation > 0
+        epochs, batch_size = self._epochs_and_batch_size(
+            n_rows, defaults.batch_size(recipe, n_rows), recipe.steps, defaults.max_epochs(width, denoises)
+        )
+        self.run_ = ReducerRun(seed, epochs, batch_size, n_validation, stops_early and n_validation > 0)
 
         n_codes = self._code_size(schema, statistics, scaler, denoises)
         self.settings_ = Settings(
@@ -235,34 +240,33 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             scaling=scaling,
             output=output,
             noise=noise,
-            learning_rate=self._learning_rate(defaults.learning_rate(recipe, self.batch_size_, width)),
+            learning_rate=self._learning_rate(defaults.learning_rate(recipe, batch_size, width)),
             dtype="float32" if rows.dtype == np.float32 else "float64",
         )
-        network = self._network(schema, scaler, statistics.has_missing, recipe, n_rows)
-        trust = [0.0] * schema.width if denoises else None
-        self.fitted_ = FittedNetwork(network, schema, Calibration(trust=trust, limits_inputs=denoises))
-        self._start_the_layers(recipe)
-        self._start_linear(self.run_.split(rows)[0])
+        network = self._build_network(schema, scaler, statistics.has_missing, recipe, n_rows)
+        blend_weights = [0.0] * schema.width if denoises else None
+        calibration = ReducerCalibration(limits_inputs=denoises, blend_weights=blend_weights)
+        self.backend_ = TensorFlowBackend(ReducerOutputs, network, schema, calibration)
+        self._initialize_layers(recipe)
+        self._initialize_as_linear(self.run_.split(rows)[0])
 
-    def _validation_rows(self, n_rows: int, stops_early: bool, always: bool) -> int:
+    def _n_validation(self, n_rows: int, stops_early: bool, always: bool) -> int:
         share = checks.positive("validation_fraction", self.validation_fraction, most=0.5)
         count = min(int(share * n_rows), MAX_VALIDATION_ROWS)
         if always:
             return min(max(count, 1), n_rows // 2)
         return count if stops_early else 0
 
-    def _code_size(self, schema: Schema, statistics: Statistics, scaler: Scaler, denoises: bool) -> int:
+    def _code_size(self, schema: RowSchema, statistics: Statistics, scaler: Scaler, denoises: bool) -> int:
         given = self.n_components
         if isinstance(given, Real) and not isinstance(given, Integral) and 0 < float(given) < 1:
-            wide = ColumnLayout(schema.width, schema.category_sizes).one_hot_array(
-                scaler.transform(statistics.sample)
-            )
-            return linear.pca_size(wide, float(given))
+            layout = ColumnLayout(schema.width, schema.category_sizes)
+            return linear.pca_size(layout.one_hot_array(scaler.transform(statistics.sample)), float(given))
         n_columns = schema.one_hot_width if denoises else schema.width
         return self._n_components(defaults.code_size(n_columns, denoises))
 
-    def _network(
-        self, schema: Schema, scaler: Scaler, gaps: bool, recipe: Recipe, n_rows: int
+    def _build_network(
+        self, schema: RowSchema, scaler: Scaler, has_missing: bool, recipe: Recipe, n_rows: int
     ) -> StackedAutoencoder:
         sizes = [*self.hidden_sizes_, self.n_components_]
         options = self._network_options(n_rows, recipe.warmup_share)
@@ -271,105 +275,108 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
             "shortcut": True,
             "beta2": recipe.beta2,
             "output": self.output_,
+            "noise": self._scaled_noise(schema, scaler),
         }
-        options["noise"] = self._scaled_noise(schema, scaler)
         network = (
-            MixedAutoencoder(schema.width, sizes, schema.category_sizes, gaps, self.noisy, **options)
-            if gaps or schema.category_sizes or self.noisy
+            MixedAutoencoder(schema.width, sizes, schema.category_sizes, has_missing, self.noisy, **options)
+            if has_missing or schema.labels or self.noisy
             else StackedAutoencoder(schema.width, sizes, **options)
         )
         network.scaler = scaler
         return network
 
-    def _wide_sample(self, rows: Rows) -> np.ndarray:
-        scaled = self.fitted_.training_rows(sample(rows, self.run_.seed))[:]
-        return ColumnLayout(self.schema_.width, self.schema_.category_sizes).one_hot_array(scaled)
+    def _one_hot_sample(self, rows: Rows) -> np.ndarray:
+        return self.layout_.one_hot_array(self.scale_for_training(sample(rows, self.run_.seed))[:])
 
     def linear_map(self, rows: Rows, count: int | None = None) -> linear.LinearMap:
         """In scaled units: these rows' PCA or best linear filter, at the code's size or `count`."""
-        wide, count = self._wide_sample(rows), count or self.n_components_
+        one_hot, count = self._one_hot_sample(rows), count or self.n_components_
         noise = np.broadcast_to(self.model_.training_scale, self.schema_.width)
         if not noise.any():
-            return linear.pca(wide, count)
-        n_numbers = self.schema_.n_numbers
-        wide_noise = np.pad(noise[:n_numbers], (0, wide.shape[1] - n_numbers))
-        return linear.wiener(wide, wide_noise, count, self.noisy)
+            return linear.pca(one_hot, count)
+        return linear.wiener(one_hot, noise[self.layout_.source_column], count, self.noisy)
 
-    def _start_linear(self, rows: Rows) -> None:
-        """Put the linear map in the shortcut, and silence the layers at the code and at the output."""
-        start = self.linear_map(rows)
-        is_number = np.arange(len(start.mean)) < self.schema_.n_numbers
-        chance = start.mean.clip(MIN_CHANCE, 1 - MIN_CHANCE)
-        bias = np.where(is_number, logit(chance) if self.model_.bounded else start.mean, np.log(chance))
-        slope = np.where(is_number & (not self.model_.bounded), 1, SLOPE)
-        depth = len(self.hidden_sizes_) + 1
-        starts = {}
-        if not self.run_.costs:  # as if the input were centred
-            starts["b1"] = self.model_.getBiases() - start.mean @ self.model_.getWeights()
-        starts |= {"shortcut_in": start.encoder, f"w{depth}": 0, f"b{depth}": -start.mean @ start.encoder}
-        starts |= {"shortcut_out": slope * start.decoder, f"w{2 * depth}": 0, f"b{2 * depth}": bias}
-        self.model_.set_weights(starts)
-
-    def _start_the_layers(self, recipe: Recipe) -> None:
+    def _initialize_layers(self, recipe: Recipe) -> None:
         rng, starts = np.random.default_rng(self.run_.seed), {}
         for name, value in self.model_.weight_values().items():
-            is_bias = name.startswith("b")
-            starts[name] = (
-                rng.normal(0, recipe.start_bias, value.shape) if is_bias else recipe.start_gain * value
-            )
+            if name.startswith("b"):
+                starts[name] = rng.normal(0, recipe.start_bias, value.shape)
+            else:
+                starts[name] = recipe.start_gain * value
         self.model_.set_weights(starts)
+
+    def _initialize_as_linear(self, rows: Rows) -> None:
+        """Put the linear map in the shortcut, and zero the layers that lead into the code and the output."""
+        network, start = self.model_, self.linear_map(rows)
+        is_number = self.layout_.is_number
+        chance = start.mean.clip(MIN_CHANCE, 1 - MIN_CHANCE)
+        number_bias = logit(chance) if network.bounded else start.mean
+        is_linear = is_number & (not network.bounded)
+        code_layer = len(self.hidden_sizes_) + 1
+        starts = {}
+        if not self.run_.costs:  # as if the input were centred
+            starts["b1"] = network.getBiases() - start.mean @ network.getWeights()
+        starts |= {
+            "shortcut_in": start.encoder,
+            f"w{code_layer}": 0,
+            f"b{code_layer}": -start.mean @ start.encoder,
+            "shortcut_out": np.where(is_linear, 1, SLOPE) * start.decoder,
+            f"w{2 * code_layer}": 0,
+            f"b{2 * code_layer}": np.where(is_number, number_bias, np.log(chance)),
+        }
+        network.set_weights(starts)
 
     # The training
 
-    def _train(self, rows: Rows, on_epoch: OnEpoch) -> None:
-        run, network = self.run_, self.model_
-        training, held_out = run.split(rows)
-        if len(held_out) == 0:
-            Trainer(network).follow(run, self.fitted_.training_rows(training), on_epoch)
-            return
-        validation = Validation(self.fitted_, held_out)
-        best = BestWeights(network, validation.model_errors(), run.epochs)
-        starts_linear = not run.costs
+    def _summary(self, values: Rows) -> list[str]:
+        if self.schema_.is_images and np.any(self.noise_):
+            return ["Network: dense, for small images that are aligned alike", *super()._summary(values)]
+        return super()._summary(values)
 
-        def after_epoch() -> bool:
+    def _train(self, values: Rows, on_epoch: OnEpoch) -> None:
+        run, network = self.run_, self.model_
+        training, held_out = run.split(values)
+        if len(held_out) == 0:
+            Trainer(network).follow(run, self.scale_for_training(training), on_epoch)
+            return
+        validation = Validation(self, held_out)
+        best = BestWeights(network, validation.model_errors(), run.epochs)
+        # A new, plain reducer starts as exactly PCA.
+        is_plain = not (validation.denoises or network.bounded or network.takes_missing)
+        starts_as_pca = run.stayed_linear or (is_plain and not run.costs)
+
+        def validate() -> bool:
             errors = validation.model_errors()
             run.validation_errors.append(float(errors.mean()))
-            has_waited = run.early_stopping and best.should_stop(errors)
+            should_stop = run.early_stopping and best.should_stop(errors)
             on_epoch()
-            return has_waited
+            return should_stop
 
         try:
-            Trainer(network).follow(run, self.fitted_.training_rows(training), after_epoch)
+            Trainer(network).follow(run, self.scale_for_training(training), validate)
         finally:  # an interrupted run keeps its best weights too
             if run.early_stopping:
                 network.set_weights(best.weights)
             if validation.denoises and not network.diverged:
-                self.fitted_.calibration.trust = validation.trust(validation.answer()).tolist()
-                self.fitted_.forget_graphs()
+                self.calibration_.blend_weights = validation.blend_weights(validation.answer()).tolist()
+                self.backend_.rebuild()
 
-        self.fitted_.calibration.threshold = threshold_for(self._unseen_errors(rows, validation), "auto")
-        is_exactly_pca = not (validation.denoises or network.bounded or isinstance(network, MixedAutoencoder))
-        unbeaten = run.early_stopping and not best.beat_the_start
-        run.stayed_linear = unbeaten and (starts_linear and is_exactly_pca or run.stayed_linear)
+        self.calibration_.threshold = threshold_for(self._unseen_errors(values, held_out), "auto")
+        run.stayed_linear = starts_as_pca and run.early_stopping and not best.beat_the_start
         if run.stayed_linear:
-            self._start_linear(rows)  # nothing beat PCA, so give it every row
+            self._initialize_as_linear(values)  # nothing beat PCA, so give it every row
 
-    def _unseen_errors(self, rows: Rows, validation: Validation) -> np.ndarray:
-        """Errors like those of new rows. If few were held out, PCA's by cross-validation stand in."""
-        errors = self.fitted_.compute("error", self.run_.split(rows)[1])
+    def _unseen_errors(self, rows: Rows, held_out: Rows) -> np.ndarray:
+        """Errors like those of new rows, to set a threshold by."""
+        errors = self.predictor_.compute("error", held_out)
         if len(errors) >= MIN_THRESHOLD_ROWS:
             return errors
-        wide = self._wide_sample(rows)
-        folds = np.arange(len(wide)) % FOLDS
-        n_axes = min(self.n_components_, wide.shape[1] - 1)  # with all of them, PCA has no error to go by
-        linear_errors = np.empty(len(wide))
-        for fold in np.unique(folds):
-            unseen = wide[folds == fold]
-            rebuilt = linear.pca(wide[folds != fold], n_axes)(unseen)
-            linear_errors[folds == fold] = np.nansum(np.square(rebuilt - unseen), axis=1)
-        # The network's own errors give the size, if they are the larger or are many enough to tell.
-        ratio = np.median(errors) / (np.median(linear_errors) or 1)
-        return linear_errors * (ratio if len(errors) >= FOLDS else max(ratio, 1))
+        # So few errors cannot show the shape of their tail. PCA's on all the rows stand in for that.
+        pca_errors = linear.cross_validated_errors(self._one_hot_sample(rows), self.n_components_, FOLDS)
+        ratio = np.median(errors) / (np.median(pca_errors) or 1)
+        if len(errors) < FOLDS:  # too few to lower the threshold by
+            ratio = max(ratio, 1)
+        return ratio * pca_errors
 
     @property
     def _n_features_out(self) -> int:

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.decomposition import PCA
+
+from ...schema.statistics import known_mean
 
 EXACT_COLUMNS = 1024  # up to here, the whole covariance is quicker than a random sketch
-FILTER_REACH, FILTER_PIXELS = 3, 50_000  # of a picture's filter, and the pixels that it is fitted to
 MIN_NOISE = 1e-4  # in scaled units. It keeps the arithmetic sound where a column has none
 
 
@@ -19,24 +21,22 @@ class LinearMap:
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """The rows, rebuilt. A gap counts as the mean."""
-        return self.mean + np.nan_to_num(rows - self.mean) @ self.encoder @ self.decoder
+        return self.mean + _centre(rows, self.mean) @ self.encoder @ self.decoder
+
+
+def _centre(rows: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(rows - mean, copy=False)
 
 
 def principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The mean; `count` axes, as rows; and the variance along each. Any past the data's size are zero."""
-    known = ~np.isnan(rows)
-    mean = np.sum(rows, axis=0, dtype=np.float64, where=known) / np.maximum(known.sum(axis=0), 1)
-    centred = rows - mean
-    centred[~known] = 0
+    mean = known_mean(rows)
+    rows = np.repeat(rows, 2, axis=0) if len(rows) == 1 else rows  # PCA wants two
     n_axes = min(count, *rows.shape)
-    if rows.shape[1] <= EXACT_COLUMNS:
-        squares, columns = np.linalg.eigh(centred.T @ centred)
-        squares, axes = squares[::-1][:n_axes].clip(0), columns.T[::-1][:n_axes]
-    else:
-        from sklearn.utils.extmath import randomized_svd
-
-        _, singular_values, axes = randomized_svd(centred, n_axes, random_state=0)
-        squares = singular_values**2
+    solver = "covariance_eigh" if rows.shape[1] <= EXACT_COLUMNS else "randomized"
+    with np.errstate(invalid="ignore", divide="ignore"):  # rows that are all alike
+        fitted = PCA(n_axes, copy=False, svd_solver=solver, random_state=0).fit(_centre(rows, mean))
+    axes, squares = fitted.components_, fitted.singular_values_**2
     # An axis could point either way, and rounding must not choose.
     axes = axes * np.where(axes @ np.sqrt(np.arange(1, rows.shape[1] + 1)) < 0, -1, 1)[:, np.newaxis]
     missing = count - n_axes
@@ -67,11 +67,13 @@ def wiener(rows: np.ndarray, noise: np.ndarray, count: int, noisy: bool = False)
     return LinearMap(mean * noise, (axes / noise * size).T, gain * axes * noise / size)
 
 
-def best_image_filter(noisy: np.ndarray, clean: np.ndarray) -> np.ndarray:
-    """The noisy picture, through the small convolution that brings it nearest to the clean one."""
-    around = np.pad(noisy, [(FILTER_REACH,) * 2, (FILTER_REACH,) * 2, (0, 0)], "symmetric")
-    windows = np.lib.stride_tricks.sliding_window_view(around, (2 * FILTER_REACH + 1,) * 2, axis=(0, 1))
-    inputs = np.column_stack([windows.reshape(noisy.size, -1), np.ones(noisy.size, np.float32)])
-    step = len(inputs) // FILTER_PIXELS + 1
-    kernel = np.linalg.lstsq(inputs[::step], clean.ravel()[::step], rcond=None)[0]
-    return (inputs @ kernel).reshape(noisy.shape)
+def cross_validated_errors(rows: np.ndarray, count: int, n_folds: int) -> np.ndarray:
+    """Each row's squared error under a PCA of the other folds."""
+    count = min(count, rows.shape[1] - 1)  # with all the axes, PCA has no error
+    folds = np.arange(len(rows)) % n_folds
+    errors = np.empty(len(rows))
+    for fold in np.unique(folds):
+        unseen = rows[folds == fold]
+        rebuilt = pca(rows[folds != fold], count)(unseen)
+        errors[folds == fold] = np.nansum(np.square(rebuilt - unseen), axis=1)
+    return errors

@@ -5,32 +5,28 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...runtime.tensorflow_backend import FittedNetwork
-from ...schema.fixed_images import FixedImageSchema
 from ...support.rows import Rows
-from ...training.columns import ColumnLayout
-from ...training.dense import DenseNetwork
 from ...training.noise import RECORRUPTION, recorrupt
+from ..row_estimator import RowEstimator
 from .linear import MIN_NOISE
-from .network import MixedAutoencoder
 
 NOISY_ROWS = 500  # few rows each get several draws of noise, to make about so many
 NOISY_VALUES = 2**20
-MIN_IMAGES = 100  # to trust each pixel by itself
+MIN_IMAGES = 100  # for each pixel to have its own blend weight
 
 
 class Validation:
-    """The held-out rows as a network is `given` them, and the wide `target`, both in scaled units."""
+    """The held-out rows as a network is `given` them, and the one-hot `target`, both in scaled units."""
 
-    def __init__(self, fitted: FittedNetwork, rows: Rows) -> None:
-        self.network: DenseNetwork = fitted.network
-        self.schema = fitted.schema
-        self.layout = ColumnLayout(self.schema.width, self.schema.category_sizes)
+    def __init__(self, estimator: RowEstimator, rows: Rows) -> None:
+        self.network = estimator.model_
+        self.schema = estimator.schema_
+        self.layout = estimator.layout_
+        self.noisy = bool(estimator.noisy)
         self.n_rows = len(rows)
         self.noise = np.broadcast_to(self.network.training_scale, self.schema.width).astype(np.float32)
         self.denoises = bool(self.noise.any())
-        self.noisy = isinstance(self.network, MixedAutoencoder) and self.network.noisy
-        self.given = target = fitted.training_rows(rows)[:]
+        self.given = target = estimator.scale_for_training(rows)[:]
         if self.denoises:
             self.given, target = self._with_noise(target)
         self.target = self.layout.one_hot_array(target)
@@ -38,7 +34,7 @@ class Validation:
     def _with_noise(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         n_pairs = math.ceil(min(NOISY_ROWS / len(rows), NOISY_VALUES / rows.size) / 2)
         drawn = self.noise * np.random.default_rng(0).standard_normal((n_pairs, *rows.shape), np.float32)
-        # Each draw comes with its opposite, which cancels much of its luck.
+        # Each draw comes with its opposite, which cancels much of the sampling error.
         drawn = np.concatenate([drawn, -drawn]).reshape(-1, rows.shape[1])
         repeated = np.tile(rows, (2 * n_pairs, 1))
         given, target = recorrupt(repeated, drawn) if self.noisy else (repeated + drawn, repeated)
@@ -46,16 +42,13 @@ class Validation:
             given[:, : self.schema.n_numbers] = given[:, : self.schema.n_numbers].clip(0, 1)
         return given, target
 
-    @property
-    def wide_given(self) -> np.ndarray:
-        """`given`, as a linear method takes it."""
-        return self.layout.one_hot_array(self.given)
-
     def answer(self, method: Callable[[np.ndarray], np.ndarray] | None = None) -> np.ndarray:
-        """The wide rows as a linear method rebuilds them, or else the network."""
-        return method(self.wide_given) if method else self.network.reconstruct(self.given)
+        """The rows in one-hot form, as a linear method rebuilds them, or else the network."""
+        return (
+            method(self.layout.one_hot_array(self.given)) if method else self.network.reconstruct(self.given)
+        )
 
-    def trust(self, answer: np.ndarray) -> np.ndarray:
+    def blend_weights(self, answer: np.ndarray) -> np.ndarray:
         """For each column, the share of the way from the input to this answer that leaves least error.
 
         Any share up to twice the best is still no worse than the input, so it errs on the small side.
@@ -63,24 +56,25 @@ class Validation:
         numbers = slice(0, self.schema.n_numbers)
         move = np.nan_to_num(answer[:, numbers] - self.given[:, numbers])
         needed = np.nan_to_num(self.target[:, numbers] - self.given[:, numbers])
+        # Least squares gives the share as agreement / size.
         agreement = np.sum(move * needed, axis=0, dtype=np.float64)
         size = np.sum(move * move, axis=0, dtype=np.float64)
-        if isinstance(self.schema, FixedImageSchema) and self.n_rows < MIN_IMAGES:
+        if self.schema.is_images and self.n_rows < MIN_IMAGES:
             agreement, size = agreement.sum(), size.sum()
-        # What is not agreement is the answer's own error, which unseen rows may have more of than these few.
-        caution = 1 + 2 / math.sqrt(self.n_rows)
+        # The rest of the size is the answer's own error, which unseen rows may have more of than these few.
+        inflation = 1 + 2 / math.sqrt(self.n_rows)
         if self.noisy:  # in use, its input has less noise to remove than here
-            caution *= 1 + RECORRUPTION**2
-        cautious_size = size + (caution - 1) * np.maximum(size - agreement, 0)
-        trust = np.zeros(self.schema.width)
-        trust[numbers] = np.clip(agreement / (cautious_size + np.finfo(float).tiny), 0, 1)
-        return trust
+            inflation *= 1 + RECORRUPTION**2
+        inflated_size = size + (inflation - 1) * np.maximum(size - agreement, 0)
+        weights = np.zeros(self.schema.width)
+        weights[numbers] = np.clip(agreement / (inflated_size + np.finfo(float).tiny), 0, 1)
+        return weights
 
-    def trusted(self, answer: np.ndarray) -> np.ndarray:
-        """A denoiser's result: the numbers, moved towards the answer as far as it is trusted."""
+    def blend(self, answer: np.ndarray) -> np.ndarray:
+        """A denoiser's result: the numbers, moved towards the answer by the blend weights."""
         numbers = slice(0, self.schema.n_numbers)
-        given, trust = self.given[:, numbers], self.trust(answer)[numbers].astype(np.float32)
-        return given + trust * (answer[:, numbers] - given)
+        given, weights = self.given[:, numbers], self.blend_weights(answer)[numbers].astype(np.float32)
+        return given + weights * (answer[:, numbers] - given)
 
     def row_errors(self, result: np.ndarray) -> np.ndarray:
         """Each row's squared error. A denoiser's is in units of the noise, and the mean over its draws."""
@@ -103,4 +97,4 @@ class Validation:
     def model_errors(self) -> np.ndarray:
         """Each row's error under the network as it is now."""
         answer = self.answer()
-        return self.row_errors(self.trusted(answer) if self.denoises else answer)
+        return self.row_errors(self.blend(answer) if self.denoises else answer)

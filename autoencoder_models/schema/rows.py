@@ -1,0 +1,121 @@
+"""What the schemas of tables and of fixed-size images share: each sample is one row of numbers."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..support.records import Json
+from .base import Data, Encoded, Schema
+from .names import column_names, is_named
+
+
+@dataclass
+class Ranges:
+    """Where each learned column lay in the training rows, without their extreme values."""
+
+    low: np.ndarray
+    high: np.ndarray
+    never_negative: np.ndarray
+    whole: np.ndarray  # whether it held whole numbers alone
+
+    def union(self, other: "Ranges | None") -> "Ranges":
+        """The ranges of both sets of rows together."""
+        if other is None:
+            return self
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return Ranges(low, high, self.never_negative & other.never_negative, self.whole & other.whole)
+
+
+@dataclass(kw_only=True)
+class RowSchema(Schema):
+    """A row has the learned columns in the user's units: first the numbers, then any categories."""
+
+    ranges: Ranges | None = None  # None if they were never measured
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """How many columns are learned."""
+
+    @property
+    @abstractmethod
+    def names(self) -> list[str]:
+        """The learned columns' names."""
+
+    @property
+    def labels(self) -> dict[str, list]:
+        """Each category's labels, by its name."""
+        return {}
+
+    @property
+    def category_sizes(self) -> list[int]:
+        """For each category, its labels and one more, for any unknown label."""
+        return [len(labels) + 1 for labels in self.labels.values()]
+
+    @property
+    def n_numbers(self) -> int:
+        """How many of the learned columns hold numbers."""
+        return self.width - len(self.labels)
+
+    @property
+    def one_hot_width(self) -> int:
+        """The columns that there are once each label has its own."""
+        return self.n_numbers + sum(self.category_sizes)
+
+    @property
+    def n_features(self) -> int:
+        """How many columns the training data had, the passthrough ones included."""
+        return self.width
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        """Their names, if they had any."""
+        return None
+
+    def has_the_columns(self, data: Data) -> bool:
+        """Whether the data has the columns that scikit-learn would ask for, but for passthrough ones."""
+        return data.ndim > 2 or data.shape[1] in (self.n_features, self.width)
+
+    def image_shape(self, like: Encoded | None = None) -> tuple[int, ...] | None:
+        """The shape in which a row can be drawn, if there is one."""
+        return None
+
+    def names_in(self, like: Encoded | None) -> list[str]:
+        """The learned columns' names: as this data spells them, or else the model's."""
+        if like is None or not is_named(like.data):
+            return self.names
+        names = column_names(like.data)
+        return [names[index] for index in like.columns]
+
+    # Results, with no `like` where they were decoded from codes.
+
+    @abstractmethod
+    def to_frame(self, rows: np.ndarray, like: Encoded | None = None) -> pd.DataFrame:
+        """The rows as a table of the learned columns, in the model's order."""
+
+    @abstractmethod
+    def to_array(self, rows: np.ndarray, like: Encoded | None = None) -> np.ndarray:
+        """The rows as an array for a file."""
+
+    def from_decoded(self, rows: np.ndarray, index: pd.Index | None) -> Data:
+        """Decoded rows, as `inverse_transform` gives them. `index` is that of a DataFrame of codes."""
+        return rows
+
+    def fill(self, rows: np.ndarray, like: Encoded, as_text: bool = False) -> Data:
+        """The data of `like`, with these rows' values where its own are missing. The others stay exact."""
+        given = np.asarray(like.data[:])
+        restored = np.asarray(self.restore(rows, like))
+        return np.where(np.isnan(given), restored, given).astype(np.result_type(given, np.float32))
+
+    def by_column(self, values: np.ndarray, like: Encoded) -> np.ndarray | pd.DataFrame:
+        """A number for each learned cell, laid out as the data is. A passthrough cell gets 0."""
+        return values.reshape(like.data.shape)
+
+    @classmethod
+    def from_fields(cls, fields: Json) -> Schema:
+        """The way back from `to_header`."""
+        stored = fields["ranges"]
+        ranges = stored and Ranges(**{key: np.array(value) for key, value in stored.items()})
+        return super().from_fields(fields | {"ranges": ranges})
