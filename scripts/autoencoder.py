@@ -1,4 +1,4 @@
-"""Autoencoders on your own data: a table, an array, or pictures.
+"""Autoencoders on your own data: a table, an array, or images.
 
 Given no MODEL, a command first fits one on DATA:
 
@@ -25,15 +25,15 @@ from autoencoder_models.tasks import TASKS
 TABLE = "a .csv, .tsv, .parquet or .xlsx file"
 COMMANDS = {  # the module that has it, its purpose, and its output
     "fit": ("fit", "train a model, save it, and report how it does", "the model file, MODEL.npz"),
-    "encode": ("apply", "rows or pictures to codes", f"a .npy file, or {TABLE}"),
+    "encode": ("apply", "rows or images to codes", f"a .npy file, or {TABLE}"),
     "decode": ("decode", "codes to rows or pictures", f"a .npy file, {TABLE}, or a folder"),
     "denoise": ("apply", "clean copies of rows or pictures", f"a .npy file, {TABLE}, or a folder"),
-    "impute": ("apply", "a table with its gaps filled", f"a .npy file, or {TABLE}"),
+    "impute": ("apply", "a table with its missing values filled", f"a .npy file, or {TABLE}"),
     "score": ("score", "each row's error, whether it is an outlier, and why", TABLE),
     "export": ("export", "the model, to run without this package", "a folder for a SavedModel, or FILE.onnx"),
 }
 COLUMN_OPTIONS = {
-    "ignore": "carry these columns, and do not learn them",
+    "ignore": "pass these columns through, unlearned",
     "numbers": "learn these columns as numbers, whatever they look like",
     "categories": "learn these columns as categories",
 }
@@ -57,28 +57,30 @@ def contamination(text: str) -> float | str:
     return text if text == "auto" else share(text)
 
 
-def add_reading_options(parser: Parser, pictures: bool) -> None:
+def add_reading_options(parser: Parser, images: bool) -> None:
     """How to read DATA."""
     parser.add_argument("--header", action=BooleanOptionalAction, help="whether a table has a header row")
     parser.add_argument(
         "--decimal", choices=[".", ","], metavar="MARK", help="a table's decimal mark: . or ,"
     )
-    if pictures:
+    if images:
         either = parser.add_mutually_exclusive_group()
-        either.add_argument("--size", type=size, metavar="WxH", help="resize each picture")
-        either.add_argument("--as-digit", action="store_true", help="prepare each picture as an MNIST digit")
+        either.add_argument("--size", type=size, metavar="WxH", help="resize each image")
+        either.add_argument("--as-digit", action="store_true", help="prepare each image as an MNIST digit")
 
 
 def add_fitting_options(parser: Parser) -> None:
     """What DATA means, and how to learn it."""
     for name, text in COLUMN_OPTIONS.items():
         parser.add_argument(f"--{name}", nargs="+", action="extend", metavar="COLUMN", help=text)
-    parser.option("--label", str, None, "carry this column, and colour the map of the codes by it", "COLUMN")
-    parser.option("--shape", size, None, "each row is a picture of this size", "WxH")
+    parser.option(
+        "--label", str, None, "pass this column through, and colour the map of the codes by it", "COLUMN"
+    )
+    parser.option("--shape", size, None, "each row is an image of this size", "WxH")
     parser.option(
         "--code-size", code_size, None, "numbers in a code, or a share of the variance such as 0.95"
     )
-    parser.option("--noise", amount, None, "its deviation, in the data's units; pictures are 0 to 1", "S")
+    parser.option("--noise", amount, None, "its deviation, in the data's units; images are 0 to 1", "S")
     parser.option("--contamination", contamination, None, "the share of rows to flag (default auto)", "SHARE")
     parser.add_argument("--novelty", action="store_true", help="the rows to fit on have no outliers")
     parser.option("--epochs", count, None, "train exactly this many, or this many more, with no early stop")
@@ -120,7 +122,7 @@ def main() -> None:
             command.add_argument("--noisy", action="store_true", help="DATA has the noise in it already")
             command.add_argument("--resume", action="store_true", help="train on, with the file's settings")
         if name != "export":
-            add_reading_options(command, pictures=can_fit)
+            add_reading_options(command, images=can_fit)
         if can_fit:
             add_fitting_options(command)
     parser.run(run, parse_options)

@@ -358,7 +358,7 @@ def test_a_table_without_a_header_is_not_read_shifted(run):
         assert "--header" in run("encode m.npz shifted.csv -o codes.npy", fails=True)
 
 
-def test_identifiers_are_carried_unchanged(run):
+def test_identifiers_pass_through_unchanged(run):
     lines = ["id,zip,x,y", "1001,02134,1.5,3", "1002,10001,2.5,1", "1003,94110,0.7,4", "1004,60601,3.1,1"]
     Path("t.csv").write_text("\n".join([*lines, "1005,07030,1.9,5"]))
     assert "(identifier): id, zip" in run("fit t.csv -o m.npz --task denoise --epochs 1")

@@ -14,7 +14,7 @@ import tensorflow as tf
 import zoo
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
-from test_gaps_and_categories import animals, with_gaps
+from test_gaps_and_categories import animals, with_missing
 from test_photos import TINY, as_bytes, drawing, with_noise
 
 from autoencoder_models import PictureDenoiser, load_model
@@ -57,7 +57,7 @@ def assert_both_write_the_same(run, verbs, data, ending="csv"):
     ],
 )
 def test_an_export_writes_what_its_model_does(run, options, verbs):
-    with_gaps(animals(80)).to_csv("t.csv", index=False)
+    with_missing(animals(80)).to_csv("t.csv", index=False)
     run(f"fit t.csv -o m.npz --epochs 3 --seed 0 {options}")
     assert_both_write_the_same(run, verbs, "t.csv")
 

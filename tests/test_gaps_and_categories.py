@@ -41,7 +41,7 @@ def animals(n_rows, seed=0):
     return pd.DataFrame(columns, index=np.arange(n_rows)[::-1])
 
 
-def with_gaps(frame, share=0.15):
+def with_missing(frame, share=0.15):
     is_missing = (np.random.default_rng(1).random(frame.shape) < share) & frame.columns.isin(LEARNED)
     return frame.mask(is_missing)
 
@@ -50,13 +50,13 @@ def with_gaps(frame, share=0.15):
 def imputer(request):
     X = animals(400)
     return AutoencoderImputer(epochs=50, random_state=0).fit(
-        X if "without" in request.param else with_gaps(X)
+        X if "without" in request.param else with_missing(X)
     )
 
 
 def test_gaps_are_filled_well_and_with_possible_values(imputer):
     whole = animals(300, seed=5)
-    given = with_gaps(whole)
+    given = with_missing(whole)
     filled, gaps = imputer.transform(given), given.isna()
     assert_frame_equal(filled.mask(gaps), given)
     assert not filled.isna().any(axis=None)
@@ -72,7 +72,7 @@ def test_gaps_are_filled_well_and_with_possible_values(imputer):
 
 
 def test_an_imputer_is_the_same_after_saving(imputer, tmp_path):
-    given = with_gaps(animals(50, seed=5))
+    given = with_missing(animals(50, seed=5))
     imputer.save(tmp_path / "model.npz")
     for copy in (load_model(tmp_path / "model.npz"), pickle.loads(pickle.dumps(imputer))):
         assert_frame_equal(copy.transform(given), imputer.transform(given))
@@ -103,9 +103,9 @@ def test_a_word_among_numbers_and_infinity_name_their_cell(kind):
 
 
 def test_a_reducer_keeps_categories_and_looks_past_gaps():
-    model = AutoencoderTransformer(2, epochs=60, random_state=0).fit(with_gaps(animals(400)))
+    model = AutoencoderTransformer(2, epochs=60, random_state=0).fit(with_missing(animals(400)))
     whole = animals(200, seed=5)
-    rebuilt = model.reconstruct(with_gaps(whole))
+    rebuilt = model.reconstruct(with_missing(whole))
     assert rebuilt.dtypes.equals(whole.dtypes)
     assert_frame_equal(rebuilt[["id", "name"]], whole[["id", "name"]])
     assert np.mean(rebuilt["kind"] == whole["kind"]) > 0.97
@@ -124,12 +124,12 @@ def test_a_complete_table_of_numbers_gets_the_plain_network_which_still_takes_ga
 
 @pytest.fixture(scope="module")
 def detector():
-    return AutoencoderDetector(random_state=0).fit(with_gaps(animals(600), 0.05))
+    return AutoencoderDetector(random_state=0).fit(with_missing(animals(600), 0.05))
 
 
 def test_a_gap_is_no_outlier_but_a_wrong_or_new_label_is(detector):
     X = animals(300, seed=5)
-    assert np.mean(detector.predict(with_gaps(X)) == -1) <= 0.03
+    assert np.mean(detector.predict(with_missing(X)) == -1) <= 0.03
     empty = X[:1].mask(np.tile(X.columns.isin(LEARNED), (1, 1)))
     assert detector.score_samples(empty) == 0
 
@@ -179,7 +179,7 @@ def text_of(path):
 
 
 def test_impute_changes_the_gaps_and_nothing_else(run):
-    with_gaps(animals(200)).to_csv("t.csv", index=False, na_rep="NA", float_format="%.2f")
+    with_missing(animals(200)).to_csv("t.csv", index=False, na_rep="NA", float_format="%.2f")
     out = run("fit t.csv -o m.npz --task impute --epochs 40 --seed 0")
     assert "labels: kind (3), flies (2)" in out
     ours, mean = map(float, re.search(r"length +(\S+) +(\S+)", out).groups())
@@ -196,7 +196,7 @@ def test_impute_changes_the_gaps_and_nothing_else(run):
 
 
 def test_score_says_what_is_wrong_in_one_step(run):
-    X = with_gaps(animals(400), 0.03).reset_index(drop=True)
+    X = with_missing(animals(400), 0.03).reset_index(drop=True)
     X.loc[30, LEARNED] = ["cat", 48000, 35, 4, False]
     X.loc[50, LEARNED] = ["=bird", 24000, 60, 4, False]
     X.to_csv("t.csv", index=False)
@@ -210,7 +210,7 @@ def test_score_says_what_is_wrong_in_one_step(run):
 
 
 def test_codes_in_one_step_and_a_map_by_label(run):
-    with_gaps(animals(100)).to_csv("t.csv", index=False)
+    with_missing(animals(100)).to_csv("t.csv", index=False)
     run("encode t.csv -o codes.csv --code-size 0.9 --epochs 2 --categories legs")
     assert list(text_of("codes.csv"))[:6] == ["id", "kind", "legs", "flies", "name", "code_0"]
     assert "(ignored): kind" in run("fit t.csv -o m.npz --label kind --code-size 3 --epochs 2")
@@ -241,7 +241,7 @@ def test_denoise_in_one_step_does_not_take_its_rows_for_clean(run):
 
 @pytest.mark.parametrize("ending", ["parquet", "xlsx", "csv.gz"])
 def test_other_kinds_of_table_in_and_out(run, ending):
-    X = with_gaps(animals(60)).reset_index(drop=True)
+    X = with_missing(animals(60)).reset_index(drop=True)
     X.to_csv("t.csv", index=False)
     run("fit t.csv -o m.npz --task impute --epochs 2")
     run("impute m.npz t.csv -o expected.csv")

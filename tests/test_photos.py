@@ -97,9 +97,9 @@ def test_it_is_the_same_after_saving(denoiser, tmp_path):
 @pytest.mark.parametrize(
     ("picture", "message"),
     [
-        (np.full((9, 9), np.nan), "picture 1: .*NaN"),
-        (np.zeros(9), "picture 1: its shape"),
-        (np.full((9, 9), 200.0), "picture 1: its values reach 200"),
+        (np.full((9, 9), np.nan), "image 1: .*NaN"),
+        (np.zeros(9), "image 1: its shape"),
+        (np.full((9, 9), 200.0), "image 1: its values reach 200"),
     ],
 )
 def test_a_bad_picture_is_named(denoiser, picture, message):

@@ -43,7 +43,7 @@ def read_array(path: PathLike) -> np.ndarray:
 def _idx_header(stream: BufferedIOBase) -> tuple[tuple[int, ...], bool, np.dtype]:
     zero, kind, n_axes = struct.unpack(">HBB", stream.read(4))
     if zero or kind not in IDX_TYPES:
-        raise ValueError("not an IDX or .npy file, nor named as a table (.csv, .tsv) or a picture")
+        raise ValueError("not an IDX or .npy file, nor named as a table (.csv, .tsv) or an image")
     return struct.unpack(f">{n_axes}I", stream.read(4 * n_axes)), False, np.dtype(IDX_TYPES[kind])
 
 

@@ -47,7 +47,7 @@ def _schema(metadata: Json, arrays: dict[str, np.ndarray], width: int) -> Json |
             "float_white": 255 if counts_to_255 else 1,
             "dtype": "uint8" if metadata.get("is_bytes") else "float32",
         }
-    return _table([str(place) for place in range(width)], None, named=False) if scaling else None
+    return _table([str(index) for index in range(width)], None, named=False) if scaling else None
 
 
 def _table(learned: list[str], all_names: list[str] | None, named: bool) -> Json:
@@ -87,7 +87,7 @@ def _estimator(old: Json, seed: int) -> Json:
 
 
 def _probes(level: np.ndarray, width: int) -> list[list[float]] | None:
-    """A detector's fixed stand-ins for noise, in ± pairs at right angles."""
+    """A detector's fixed stand-ins for noise, in ± pairs at right angles, for `tasks/reduce/format_1.py`."""
     if not level.any():
         return None
     n_pairs = int(np.clip(4096 // width, 4, 16))

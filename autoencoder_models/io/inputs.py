@@ -29,7 +29,7 @@ class Reading:
     header: bool | None = None
     decimal: str | None = None
     known_names: Collection[str] = ()  # a row that has them all is the header
-    size: tuple[int, int] | None = None  # width and height to stretch pictures to
+    size: tuple[int, int] | None = None  # width and height to stretch images to
     as_digit: bool = False
     colour: bool | None = None
 
@@ -46,7 +46,7 @@ class Input:
 
 
 def read(path: Path, reading: Reading) -> Input:
-    """A table, an array, a picture file or a folder of them: by the path's ending."""
+    """A table, an array, an image file or a folder of them: by the path's ending."""
     path.stat()
     with errors_about(path):
         if folders.holds_images(path):
@@ -87,7 +87,7 @@ def _preparation(reading: Reading) -> Callable[[np.ndarray], np.ndarray]:
 
         return as_digit
     if size := reading.size:
-        return lambda picture: image_files.resize(picture, (size[0], size[1]))
+        return lambda image: image_files.resize(image, (size[0], size[1]))
     return np.asarray
 
 

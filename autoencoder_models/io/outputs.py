@@ -1,4 +1,4 @@
-"""Results to a .npy file, a table or a folder of pictures: a part at a time, and whole or not at all."""
+"""Results to a .npy file, a table or a folder of images: a part at a time, and whole or not at all."""
 
 import csv
 import gzip
@@ -104,7 +104,7 @@ def _write_text(path: Path, parts: Iterable["pd.DataFrame"], header: bool) -> No
 
 
 def _cells(column: "pd.Series", escape: Callable[[str], str]) -> list[object]:
-    """A column as Python's own values, with None for a gap."""
+    """A column as Python's own values, with None for a missing value."""
     if column.dtype == np.float32 or column.dtype.kind in "mM":
         column = column.astype(str).where(column.notna())  # a float32's own few digits; a date without 00:00
     if not column.hasnans and column.dtype.kind in "biuf":
@@ -170,9 +170,9 @@ def _with_ending(name: str, ending: str) -> str:
     return name if old.lower().startswith(ending) else stem + ending
 
 
-def write_images(folder: Path, names: dict[str, int], pictures: Iterable[np.ndarray]) -> None:
-    """The pictures, into the files that `image_names` gave."""
-    coming = iter(pictures)
+def write_images(folder: Path, names: dict[str, int], images: Iterable[np.ndarray]) -> None:
+    """The images, into the files that `image_names` gave."""
+    coming = iter(images)
     with replacing(folder, folder=True) as draft:
         for parent in {os.path.dirname(name) for name in names}:
             (draft / parent).mkdir(parents=True, exist_ok=True)

@@ -20,18 +20,15 @@ LONGEST_CODE = 2  # letters. Longer labels match in any letter case, but Aa and 
 
 @dataclass
 class Column:
-    """A number or a category is learned. A carried column only travels from the input to the output."""
+    """A number or a category is learned. A passthrough column only travels from the input to the output."""
 
     name: str
-    kind: Literal["number", "category", "carried"]
+    kind: Literal["number", "category", "carried"]  # the last is PASSTHROUGH
     why_carried: str = ""
     labels: list[Label] = field(default_factory=list)  # a category's, commonest first
 
     def encode(self, cells: pd.Series) -> np.ndarray:
-        """The cells as numbers, with NaN for a gap. A category is its label's place, from 0.
-
-        A rare or unseen label is "another", whose place is one past the last.
-        """
+        """The cells as numbers, with NaN if missing. A label is its index, or one past the last."""
         return self._label_indices(cells) if self.kind == "category" else self._numbers(cells)
 
     def _numbers(self, cells: pd.Series) -> np.ndarray:
@@ -48,8 +45,8 @@ class Column:
 
     def _label_indices(self, cells: pd.Series) -> np.ndarray:
         keys = [label_key(label) for label in self.labels]
-        exact = {key: place for place, key in enumerate(keys)}
-        in_any_case = {str(key).casefold(): place for key, place in reversed(exact.items())}
+        exact = {key: index for index, key in enumerate(keys)}
+        in_any_case = {str(key).casefold(): index for key, index in reversed(exact.items())}
 
         def index_of(value: object) -> float:
             key = label_key(value)
@@ -58,7 +55,7 @@ class Column:
             return exact.get(key, in_any_case.get(key.casefold(), len(keys)))
 
         codes, distinct = pd.factorize(cells)
-        return _spread(codes, map(index_of, distinct), math.nan)
+        return _for_each_cell(codes, map(index_of, distinct), math.nan)
 
     def decode(self, indices: np.ndarray, own: pd.Series | None = None) -> np.ndarray:
         """The labels at these indices. Given the rows' `own` cells, an unknown label stays what it was."""
@@ -74,13 +71,13 @@ class Column:
 
 
 def as_numbers(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's number, or NaN; and whether it holds something that is neither a number nor a gap."""
+    """Each cell's number, or NaN; and whether it holds something that is neither a number nor missing."""
     if cells.dtype.kind in "biuf":
         return cells.to_numpy(np.float64, na_value=np.nan), np.zeros(len(cells), bool)
     codes, distinct = pd.factorize(cells)
     numbers = [_number_in(value) for value in distinct]
     words = [number is None for number in numbers]
-    return _spread(codes, numbers, math.nan), _spread(codes, words, False).astype(bool)
+    return _for_each_cell(codes, numbers, math.nan), _for_each_cell(codes, words, False).astype(bool)
 
 
 def _number_in(value: object) -> float | None:
@@ -94,12 +91,14 @@ def _number_in(value: object) -> float | None:
         return None
 
 
-def _spread(codes: np.ndarray, per_value: Iterable[float | None], for_missing: float) -> np.ndarray:
-    return np.array([*per_value, for_missing], np.float64)[codes]  # pandas codes a gap as −1, the last
+def _for_each_cell(codes: np.ndarray, per_value: Iterable[float | None], for_missing: float) -> np.ndarray:
+    return np.array([*per_value, for_missing], np.float64)[
+        codes
+    ]  # pandas codes a missing value as −1, the last
 
 
 def label_key(value: object) -> str | None:
-    """What all spellings of a label share, such as True and "TRUE", or 1.0 and "1". None for a gap."""
+    """What all spellings of a label share, such as True and "TRUE", or 1.0 and "1". None if missing."""
     text = unicodedata.normalize("NFKC", str(value)).strip()
     if text.casefold() in MISSING_MARKS:
         return None

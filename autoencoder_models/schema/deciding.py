@@ -17,7 +17,7 @@ from .white import BYTE_WHITE, OVERSHOOT
 
 SCHEMAS = {schema.kind: schema for schema in (TableSchema, FixedImageSchema, ImageSchema)}
 SAMPLE_ROWS = 2000
-MIN_SIDE = 5  # of a picture that can be told from its rows
+MIN_SIDE = 5  # of an image that can be told from its rows
 CLOSER = 0.7  # a pixel differs from its neighbours by at most this share of what it does from far ones
 SHARED_RANGE = 1 / 3  # of the whole range, which most pixels cover
 

@@ -1,4 +1,4 @@
-"""The schema of pictures of any size: the value of white in each kind of type."""
+"""The schema of images of any size: the value of white in each kind of type."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from .base import Encoded, Schema
 from .white import OVERSHOOT, white_of
 
 USUAL_WHITES = {"bytes": 255.0, "16 bits": 65535.0, "wider whole numbers": 255.0, "floats": 1.0}
-SAMPLE_PIXELS = 2000  # of each picture
+SAMPLE_PIXELS = 2000  # of each image
 
 
 @dataclass
@@ -23,20 +23,20 @@ class ImageSchema(Schema):
     is_images = True
 
     whites: dict[str, float]
-    n_channels: int  # 3 if any training picture was in colour
-    dtype: str  # of the first training picture
+    n_channels: int  # 3 if any training image was in colour
+    dtype: str  # of the first training image
 
     @classmethod
-    def decide(cls, pictures: Iterable[np.ndarray]) -> "ImageSchema":
-        """Each kind of type gets the least usual range that holds its pictures, such as 12 bits in 16."""
+    def decide(cls, images: Iterable[np.ndarray]) -> "ImageSchema":
+        """Each kind of type gets the least usual range that holds its images, such as 12 bits in 16."""
         pixels, dtypes, any_colour = defaultdict(list), [], False
-        for picture in pictures:
-            colours, _ = split_alpha(picture)
+        for image in images:
+            colours, _ = split_alpha(image)
             any_colour = any_colour or is_colourful(colours)
-            dtypes.append(picture.dtype.name)
-            pixels[_kind(picture.dtype)].append(_sample_pixels(colours))
+            dtypes.append(image.dtype.name)
+            pixels[_kind(image.dtype)].append(_sample_pixels(colours))
         if not dtypes:
-            raise ValueError("there are no pictures to learn from")
+            raise ValueError("there are no images to learn from")
         whites = USUAL_WHITES | {kind: float(white_of(np.concatenate(some))) for kind, some in pixels.items()}
         return cls(whites | {"bytes": USUAL_WHITES["bytes"]}, 3 if any_colour else 1, dtypes[0])
 
@@ -61,16 +61,16 @@ class ImageSchema(Schema):
         """The value of white in this type."""
         return self.whites[_kind(np.dtype(dtype))]
 
-    def check_range(self, picture: np.ndarray) -> None:
-        """Refuse a picture that lies in another range than its type had in training."""
+    def check_range(self, image: np.ndarray) -> None:
+        """Refuse an image that lies in another range than its type had in training."""
         white, bright = (
-            self.white(picture.dtype),
-            np.quantile(np.abs(_sample_pixels(split_alpha(picture)[0])), 0.9),
+            self.white(image.dtype),
+            np.quantile(np.abs(_sample_pixels(split_alpha(image)[0])), 0.9),
         )
         if bright > OVERSHOOT * white:
             raise ValueError(
-                f"its values reach {bright:g}, but the model's white is {white:g} in {_kind(picture.dtype)}: "
-                "scale it, or fit on pictures of its range"
+                f"its values reach {bright:g}, but the model's white is {white:g} in {_kind(image.dtype)}: "
+                "scale it, or fit on images of its range"
             )
 
     def encode(self, data: np.ndarray) -> Encoded:

@@ -79,7 +79,7 @@ def _are_plainly_numbers(data: Data) -> np.ndarray:
 
 
 def decide_column(name: str, cells: pd.Series) -> Column:
-    """A number, a category, or something to carry: by the column's name, its type and its cells."""
+    """A number, a category, or a passthrough column: by the column's name, its type and its cells."""
     if INDEX_NAME.fullmatch(name):
         return passthrough(name, "index")
     if IDENTIFIER_NAME.search(name.strip()):
@@ -155,15 +155,15 @@ def _refuse_units(name: str, words: list[str]) -> None:
 
 
 def category(name: str, cells: pd.Series, declared: bool = False) -> Column:
-    """A column of labels. One that is seen once is rare, and gets no place of its own."""
+    """A column of labels. One that is seen once is rare, and counts as unknown."""
     counts: Counter[str] = Counter()
     spelling: dict[str, Label] = {}
     codes, distinct = pd.factorize(cells)
     uses = np.bincount(codes[codes >= 0], minlength=len(distinct))
-    for place in np.argsort(-uses, kind="stable"):
-        if (key := label_key(distinct[place])) is not None:
-            counts[key] += int(uses[place])
-            spelling.setdefault(key, _plain(distinct[place]))
+    for index in np.argsort(-uses, kind="stable"):
+        if (key := label_key(distinct[index])) is not None:
+            counts[key] += int(uses[index])
+            spelling.setdefault(key, _plain(distinct[index]))
     if not counts:
         return passthrough(name, "no values")
 

@@ -1,4 +1,4 @@
-"""What the columns are like, leaving aside their wild cells, such as a 999 among ages."""
+"""What the columns are like, leaving aside their extreme values, such as a 999 among ages."""
 
 from dataclasses import dataclass
 
@@ -8,15 +8,15 @@ from ..support.rows import Rows, chunks, has_missing, sample
 from .rows import Ranges
 
 TAIL = 0.05  # the share of a column, at each end, that has no say in where its fences stand
-FENCE = 3  # a wild cell lies beyond the rest by so many times their span
-MIN_VALUES = 10  # among fewer values, none is wild
+FENCE = 3  # an extreme value lies beyond the rest by so many times their span
+MIN_VALUES = 10  # among fewer values, none is extreme
 POOLED_PIXELS = 200_000
 ROUNDING = 1e-6  # spread that is this small, in itself and beside the mean, is no data
 
 
 @dataclass
 class Statistics:
-    """One value for each column. Gaps and wild cells count in none but `never_negative`."""
+    """One value for each column. Missing values and extreme values count in none but `never_negative`."""
 
     low: np.ndarray
     high: np.ndarray
@@ -24,11 +24,11 @@ class Statistics:
     deviation: np.ndarray
     never_negative: np.ndarray
     has_missing: bool
-    sample: np.ndarray  # some rows, with each wild cell brought to `low` or `high`
+    sample: np.ndarray  # some rows, with each extreme value brought to `low` or `high`
 
     @classmethod
     def of(cls, rows: Rows, n_numbers: int, like_pixels: bool) -> "Statistics":
-        """Measure the rows, in one pass. Columns past `n_numbers` are categories, which are never wild."""
+        """Measure the rows, in one pass. Columns past `n_numbers` are categories, which are never extreme."""
         some = sample(rows, seed=0).astype(np.float64)
         some[np.isinf(some)] = np.nan  # the pass below reports it, with its place
         width = rows.shape[1]
@@ -51,10 +51,10 @@ class Statistics:
             lowest = np.fmin(lowest, least)
             count += len(values)
             if any_missing or (least < floor).any() or (most > ceiling).any():
-                tame = (values >= floor) & (values <= ceiling)
-                values = np.where(tame, values, origin)
+                usual = (values >= floor) & (values <= ceiling)
+                values = np.where(usual, values, origin)
                 least, most = values.min(axis=0), values.max(axis=0)
-                count -= (~tame).sum(axis=0)
+                count -= (~usual).sum(axis=0)
             low, high = np.minimum(low, least), np.maximum(high, most)
             shifted = values - origin
             total += shifted.sum(axis=0)
@@ -87,7 +87,7 @@ class Statistics:
 
     @property
     def filled_sample(self) -> np.ndarray:
-        """The sample, with the column's mean in each gap."""
+        """The sample, with the column's mean in each missing value."""
         return np.where(np.isnan(self.sample), self.mean, self.sample) if self.has_missing else self.sample
 
 
@@ -98,12 +98,12 @@ def known_mean(rows: np.ndarray) -> np.ndarray:
 
 
 def fences(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each column, the values below and above which a cell is wild."""
+    """For each column, the values below and above which a cell is extreme."""
 
-    def at(ordered: np.ndarray, places: np.ndarray) -> np.ndarray:
-        return np.take_along_axis(ordered, np.maximum(places, 0)[np.newaxis], axis=0)[0]
+    def at(ordered: np.ndarray, indices: np.ndarray) -> np.ndarray:
+        return np.take_along_axis(ordered, np.maximum(indices, 0)[np.newaxis], axis=0)[0]
 
-    ordered = np.sort(values, axis=0)  # gaps come last
+    ordered = np.sort(values, axis=0)  # missing values come last
     median = at(ordered, np.sum(~np.isnan(values), axis=0) // 2)
     # In a column that is mostly one value, such as 0, the others show what is usual.
     others = np.sort(np.where(ordered == median, np.nan, ordered), axis=0)

@@ -1,18 +1,18 @@
-"""Pictures as arrays: (height, width), or with a last axis of grey or RGB and then any alpha."""
+"""Images as arrays: (height, width), or with a last axis of grey or RGB and then any alpha."""
 
 import numpy as np
 
 
-def split_alpha(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+def split_alpha(image: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     """The grey or RGB channels, and the alpha if there is one."""
-    if picture.ndim == 2 or picture.shape[2] in (1, 3):
-        return picture, None
-    return (picture[..., 0] if picture.shape[2] == 2 else picture[..., :3]), picture[..., -1]
+    if image.ndim == 2 or image.shape[2] in (1, 3):
+        return image, None
+    return (image[..., 0] if image.shape[2] == 2 else image[..., :3]), image[..., -1]
 
 
-def is_colourful(picture: np.ndarray) -> bool:
+def is_colourful(image: np.ndarray) -> bool:
     """Whether its channels differ anywhere."""
-    return picture.shape[2:] == (3,) and bool((picture[..., 1:] != picture[..., :1]).any())
+    return image.shape[2:] == (3,) and bool((image[..., 1:] != image[..., :1]).any())
 
 
 def round_to_type(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
@@ -24,13 +24,13 @@ def round_to_type(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return np.rint(exact).clip(low, high).astype(dtype)
 
 
-def check_image(picture: object) -> np.ndarray:
+def check_image(image: object) -> np.ndarray:
     """An array of finite pixels: (height, width), or with 1 to 4 channels."""
-    pixels = np.asarray(picture)
+    pixels = np.asarray(image)
     if pixels.dtype.kind not in "iuf":
         raise ValueError(f"its pixels must be whole numbers or floats, not {pixels.dtype}")
     if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.shape[2:] > (4,):
-        raise ValueError(f"its shape is {pixels.shape}, but a picture's is (height, width[, channels])")
+        raise ValueError(f"its shape is {pixels.shape}, but an image's is (height, width[, channels])")
     if pixels.dtype.kind == "f" and not np.isfinite([pixels.min(), pixels.max()]).all():
         raise ValueError("it has a pixel that is NaN or infinite")
     return pixels

@@ -12,9 +12,9 @@ STROKE = 0.11  # of the box: about the width of MNIST's strokes
 WORKING_SIDE = 400
 
 
-def as_digit(picture: np.ndarray) -> np.ndarray:
+def as_digit(image: np.ndarray) -> np.ndarray:
     """Light on dark, fitted in 20 × 20, centred by mass in 28 × 28."""
-    grey = convert_mode(picture, colour=False)
+    grey = convert_mode(image, colour=False)
     if grey.dtype != np.uint8:  # only the contrast matters
         grey = round_to_type(
             (grey - grey.min().astype(float)) * 255 / (np.ptp(grey.astype(float)) or 1), np.dtype("u1")
@@ -39,7 +39,7 @@ def _ink(grey: np.ndarray) -> np.ndarray:
     brush = np.ones((side // 2 | 1,) * 2, np.uint8)
     ink = cv2.subtract(grey, cv2.morphologyEx(cv2.blur(grey, (side // 100 + 1,) * 2), cv2.MORPH_OPEN, brush))
     if ink.max() < 24:
-        raise ValueError("found no digit: the picture is blank")
+        raise ValueError("found no digit: the image is blank")
 
     _, inked = cv2.threshold(ink, 0, 1, cv2.THRESH_OTSU)
     blobs, _ = ndimage.label(inked, np.ones((3, 3)))
@@ -55,8 +55,8 @@ def _ink(grey: np.ndarray) -> np.ndarray:
     return ink
 
 
-def _resize(picture: np.ndarray, factor: float) -> np.ndarray:
-    height, width = (max(1, round(side * factor)) for side in picture.shape)
+def _resize(image: np.ndarray, factor: float) -> np.ndarray:
+    height, width = (max(1, round(side * factor)) for side in image.shape)
     return cv2.resize(
-        picture, (width, height), interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+        image, (width, height), interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
     )

@@ -1,4 +1,4 @@
-"""Folders of pictures."""
+"""Folders of images."""
 
 import math
 import os
@@ -15,13 +15,13 @@ from . import image_files
 from .image_files import convert_mode, flatten_alpha
 
 LITTER = (".", "__MACOSX", "@eaDir")  # hidden files, and what archivers and file servers leave behind
-MAX_VALUES = 128 * 128 * 3  # of a picture that goes into a dense model
-MAX_BYTES = 2**32  # of all the pictures together
+MAX_VALUES = 128 * 128 * 3  # of an image that goes into a dense model
+MAX_BYTES = 2**32  # of all the images together
 WIDENING = 257  # takes 8 bits to 16, white to white
 
 
 class Page(NamedTuple):
-    """Where a picture came from."""
+    """Where an image came from."""
 
     file: str  # its path within the folder
     number: int  # from 0
@@ -30,22 +30,22 @@ class Page(NamedTuple):
 
 @dataclass
 class Stack:
-    """Pictures of one size and type: (n, height, width) or (n, height, width, 3)."""
+    """Images of one size and type: (n, height, width) or (n, height, width, 3)."""
 
     pixels: np.ndarray
     pages: list[Page]
 
 
 def holds_images(path: Path) -> bool:
-    """Whether it is a folder, or is named as a picture."""
+    """Whether it is a folder, or is named as an image."""
     return path.is_dir() or is_image(path.name)
 
 
 def find_images(path: Path) -> tuple[Path, list[str]]:
-    """A folder and the pictures in it, for a folder or for one picture."""
+    """A folder and the images in it, for a folder or for one image."""
     folder, names = (path, image_names(path)) if path.is_dir() else (path.parent, [path.name])
     if not names:
-        raise ValueError(f"{path}: it holds no pictures ({', '.join(sorted(image_files.ENDINGS))})")
+        raise ValueError(f"{path}: it holds no images ({', '.join(sorted(image_files.ENDINGS))})")
     return folder, names
 
 
@@ -84,8 +84,8 @@ def each_page(
     for name in names:
         path = os.path.join(folder, name)
         try:
-            for number, picture in enumerate(image_files.read_pages(path)):
-                prepared = prepare(picture)
+            for number, image in enumerate(image_files.read_pages(path)):
+                prepared = prepare(image)
                 yield Page(name, number, prepared.dtype), prepared
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
@@ -98,25 +98,23 @@ def read_stack(
     prepare: Callable[[np.ndarray], np.ndarray] = np.asarray,
     advice: str = "give them one size with --size, such as --size 32x32",
 ) -> Stack:
-    """The pictures, held once. By default they are in colour if any of them is."""
+    """The images, held once. By default they are in colour if any of them is."""
 
-    def convert(picture: np.ndarray) -> np.ndarray:
-        picture = prepare(flatten_alpha(picture))
-        check_size(picture.shape)
-        return convert_mode(picture, is_colourful(picture) if colour is None else colour)
+    def convert(image: np.ndarray) -> np.ndarray:
+        image = prepare(flatten_alpha(image))
+        check_size(image.shape)
+        return convert_mode(image, is_colourful(image) if colour is None else colour)
 
     stack = _GrowingStack(n_expected=len(names))
     pages: list[Page] = []
     with image_files.quiet_decoders():
-        for page, picture in each_page(folder, names, convert):
-            if pages and picture.shape[:2] != stack.pixels.shape[1:3]:
-                sizes = (
-                    f"is {size_text(picture.shape)}, but {names[0]} is {size_text(stack.pixels.shape[1:])}"
-                )
+        for page, image in each_page(folder, names, convert):
+            if pages and image.shape[:2] != stack.pixels.shape[1:3]:
+                sizes = f"is {size_text(image.shape)}, but {names[0]} is {size_text(stack.pixels.shape[1:])}"
                 raise ValueError(f"{folder / page.file} {sizes}: {advice}")
             if page.number > 0:  # a further page of one file
                 stack.n_expected += 1
-            stack.append(picture)
+            stack.append(image)
             pages.append(page)
     return Stack(stack.pixels[: len(pages)], pages)
 
@@ -152,8 +150,8 @@ class _GrowingStack:
         self.pixels[index] = _widen(convert_mode(image, colour=self.pixels.ndim == 4), self.pixels.dtype)
 
 
-def _widen(picture: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    return picture.astype(dtype) * WIDENING if (picture.dtype, dtype) == (np.uint8, np.uint16) else picture
+def _widen(image: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    return image.astype(dtype) * WIDENING if (image.dtype, dtype) == (np.uint8, np.uint16) else image
 
 
 def in_page_type(image: np.ndarray, page: Page) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""One picture file, read and written at its full depth."""
+"""One image file, read and written at its full depth."""
 
 import io
 import warnings
@@ -22,7 +22,7 @@ PNG_DEPTH, PNG_COLOUR_TYPE = 24, 25  # places in the file
 PNG_TYPES = (np.uint8, np.uint16)
 LUMA = [0.299, 0.587, 0.114]
 NEARLY_WHITE = 0.9
-# By EXIF's orientation: whether to mirror the picture, and then its quarter turns to the left.
+# By EXIF's orientation: whether to mirror the image, and then its quarter turns to the left.
 UPRIGHT = {
     2: (True, 0),
     3: (False, 2),
@@ -42,34 +42,36 @@ def read_pages(path: PathLike) -> Iterator[np.ndarray]:
             yield from _deep_tiff_pages(file)
             return
         # Given a name in place of a file, Pillow maps a plain TIFF and garbles it if it is turned.
-        with Image.open(file, formats=FORMATS) as image:
+        with Image.open(file, formats=FORMATS) as opened:
             # A camera's JPEG may hold a preview as a second frame.
-            has_pages = image.format != "MPO" and getattr(image, "is_animated", False)
-            for page in ImageSequence.Iterator(image) if has_pages else [image]:
+            has_pages = opened.format != "MPO" and getattr(opened, "is_animated", False)
+            for page in ImageSequence.Iterator(opened) if has_pages else [opened]:
                 _check_pixels(page.width, page.height)
                 pixels = _deep_colour(path) if _is_deep_colour(page, start) else _pixels(page)
                 # Looking for EXIF would slow a plain small PNG by a tenth. Pillow turns a TIFF itself.
-                has_exif = page.info and image.format != "TIFF"
+                has_exif = page.info and opened.format != "TIFF"
                 yield _upright(pixels, page.getexif().get(ExifTags.Base.Orientation) if has_exif else None)
 
 
-def _pixels(image: Image.Image) -> np.ndarray:
-    if image.mode.startswith("I"):
-        return np.asarray(image).astype(np.uint16)
-    if image.mode == "F":
-        return np.asarray(image)
-    mode = "L" if Image.getmodebase(image.mode) == "L" else "RGB"
-    if image.has_transparency_data:
-        return np.asarray(image.convert("RGBA").convert(f"{mode}A"))
-    return np.asarray(image if image.mode == mode else image.convert(mode))
+def _pixels(opened: Image.Image) -> np.ndarray:
+    if opened.mode.startswith("I"):
+        return np.asarray(opened).astype(np.uint16)
+    if opened.mode == "F":
+        return np.asarray(opened)
+    mode = "L" if Image.getmodebase(opened.mode) == "L" else "RGB"
+    if opened.has_transparency_data:
+        return np.asarray(opened.convert("RGBA").convert(f"{mode}A"))
+    return np.asarray(opened if opened.mode == mode else opened.convert(mode))
 
 
-def _is_deep_colour(image: Image.Image, start: bytes) -> bool:
+def _is_deep_colour(opened: Image.Image, start: bytes) -> bool:
     """Pillow reads 16-bit colour, but keeps 8 bits of it."""
-    if image.format == "PNG":
+    if opened.format == "PNG":
         return start[PNG_DEPTH] == 16 and start[PNG_COLOUR_TYPE] != 0
     # Of a PPM, Pillow tells the largest value only to its decoder.
-    largest = getattr(image, "tile", [])[0][3][-1] if (image.format, image.mode) == ("PPM", "RGB") else None
+    largest = (
+        getattr(opened, "tile", [])[0][3][-1] if (opened.format, opened.mode) == ("PPM", "RGB") else None
+    )
     return isinstance(largest, int) and largest > 255
 
 
@@ -131,11 +133,11 @@ def _name_faults() -> Iterator[None]:
     except Image.DecompressionBombError:
         raise ValueError(f"it unpacks past the limit of {MAX_PIXELS:,} pixels") from None
     except Image.UnidentifiedImageError:
-        raise ValueError("cannot read this picture: it is damaged, or no picture") from None
+        raise ValueError("cannot read this image: it is damaged, or no image") from None
     except MemoryError:
         raise
     except Exception as error:  # each decoder has its own ways to fail on damaged bytes
-        raise ValueError(f"cannot read this picture ({error})") from None
+        raise ValueError(f"cannot read this image ({error})") from None
 
 
 @contextmanager
@@ -149,33 +151,33 @@ def quiet_decoders() -> Iterator[None]:
         yield
 
 
-def flatten_alpha(picture: np.ndarray) -> np.ndarray:
-    """The picture laid on white, as on a page; or on black, if all that shows of it is white."""
-    colours, alpha = split_alpha(picture)
+def flatten_alpha(image: np.ndarray) -> np.ndarray:
+    """The image laid on white, as on a page; or on black, if all that shows of it is white."""
+    colours, alpha = split_alpha(image)
     if alpha is None:
-        return picture
-    white = 1 if picture.dtype.kind == "f" else np.iinfo(picture.dtype).max
+        return image
+    white = 1 if image.dtype.kind == "f" else np.iinfo(image.dtype).max
     shows = colours[alpha > 0]
     ground = 0 if shows.size and shows.min() >= NEARLY_WHITE * white else white
     cover = np.atleast_3d(alpha / white) if colours.ndim == 3 else alpha / white
-    return round_to_type(colours * cover + ground * (1 - cover), picture.dtype)
+    return round_to_type(colours * cover + ground * (1 - cover), image.dtype)
 
 
-def convert_mode(picture: np.ndarray, colour: bool) -> np.ndarray:
-    """A picture without alpha, in colour or in grey."""
-    if colour == (picture.ndim == 3):
-        return picture
-    return np.stack([picture] * 3, axis=-1) if colour else round_to_type(picture @ LUMA, picture.dtype)
+def convert_mode(image: np.ndarray, colour: bool) -> np.ndarray:
+    """An image without alpha, in colour or in grey."""
+    if colour == (image.ndim == 3):
+        return image
+    return np.stack([image] * 3, axis=-1) if colour else round_to_type(image @ LUMA, image.dtype)
 
 
-def resize(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """A picture without alpha, stretched to this width and height."""
-    if picture.dtype == np.uint8:
-        return np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS))
-    if picture.ndim == 3:
-        return np.stack([resize(picture[..., channel], size) for channel in range(3)], axis=-1)
-    stretched = Image.fromarray(picture.astype(np.float32)).resize(size, Image.Resampling.LANCZOS)
-    return round_to_type(np.asarray(stretched).clip(picture.min(), picture.max()), picture.dtype)
+def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """An image without alpha, stretched to this width and height."""
+    if image.dtype == np.uint8:
+        return np.asarray(Image.fromarray(image).resize(size, Image.Resampling.LANCZOS))
+    if image.ndim == 3:
+        return np.stack([resize(image[..., channel], size) for channel in range(3)], axis=-1)
+    stretched = Image.fromarray(image.astype(np.float32)).resize(size, Image.Resampling.LANCZOS)
+    return round_to_type(np.asarray(stretched).clip(image.min(), image.max()), image.dtype)
 
 
 def write_pages(path: Path, pages: Iterable[np.ndarray]) -> None:
@@ -197,11 +199,11 @@ def write_pages(path: Path, pages: Iterable[np.ndarray]) -> None:
             )
 
 
-def _png(picture: np.ndarray) -> bytes:
-    if picture.dtype == np.uint16 and picture.ndim == 3:  # which Pillow cannot write
+def _png(image: np.ndarray) -> bytes:
+    if image.dtype == np.uint16 and image.ndim == 3:  # which Pillow cannot write
         import imagecodecs
 
-        return bytes(imagecodecs.png_encode(np.ascontiguousarray(picture)))
+        return bytes(imagecodecs.png_encode(np.ascontiguousarray(image)))
     written = io.BytesIO()
-    Image.fromarray(picture).save(written, "PNG")
+    Image.fromarray(image).save(written, "PNG")
     return written.getvalue()

@@ -35,7 +35,7 @@ class StrayQuote(ValueError):
 
 @dataclass
 class DelimitedFile:
-    """Its cells have their places as column names, and their rows' numbers in a spreadsheet as the index."""
+    """Its cells' columns go by position, and their rows by the numbers that a spreadsheet shows."""
 
     path: Path
     separator: str
@@ -48,29 +48,29 @@ class DelimitedFile:
 
     def parsed(self, as_text: set[int], missing_marks: list[str]) -> pd.DataFrame:
         """All rows that are not empty. Each column that is not wanted as text is numbers, if it can be."""
-        gaps = {place: [""] if place in as_text else missing_marks for place in range(self.width)}
-        with self._reader(dtype=dict.fromkeys(as_text, str) or None, na_values=gaps) as reader:
+        marks = {position: [""] if position in as_text else missing_marks for position in range(self.width)}
+        with self._reader(dtype=dict.fromkeys(as_text, str) or None, na_values=marks) as reader:
             cells = self._numbered(reader.read())
         suspects = table_checks.empty_rows(cells)
         if len(suspects) == 0:
             return cells
-        # A row of NA is a row of gaps, so only its text tells it from an empty one.
+        # A row of NA is a row of missing values, so only its text tells it from an empty one.
         wanted = set(suspects.tolist())
         with self._reader(dtype=str, na_values=[""], skiprows=lambda row: row not in wanted) as reader:
             typed = reader.read()
         return cells.drop(index=cells.index[suspects[table_checks.empty_rows(typed)]])
 
-    def texts(self, places: list[int], rows: pd.Index) -> Iterator[pd.DataFrame]:
+    def texts(self, positions: list[int], rows: pd.Index) -> Iterator[pd.DataFrame]:
         """These cells as they were typed, a part at a time."""
         # Not with `usecols`, which pandas refuses for a part in which no row is as long as the header.
         with (
-            self._reader(dtype=dict.fromkeys(places, object), na_filter=False) as reader,
+            self._reader(dtype=dict.fromkeys(positions, object), na_filter=False) as reader,
             suppress(StopIteration),
         ):
             while len(part := self._numbered(reader.get_chunk(part_rows(self.width)))):
                 first, last = rows.searchsorted([part.index[0], part.index[-1] + 1])
                 if last > first:
-                    yield part.loc[rows[first:last], places].fillna("")
+                    yield part.loc[rows[first:last], positions].fillna("")
 
     def _numbered(self, cells: pd.DataFrame) -> pd.DataFrame:
         cells.index += self.skipped_rows + 1

@@ -32,27 +32,27 @@ def refuse_too_wide(width: int) -> None:
 
 
 def empty_rows(cells: pd.DataFrame) -> np.ndarray:
-    """The places of the rows whose cells are all missing. A line of spaces has them in its first."""
-    places = np.arange(len(cells))
+    """The positions of the rows whose cells are all missing. A line of spaces has them in its first."""
+    positions = np.arange(len(cells))
     for column in reversed(range(1, cells.shape[1])):
-        places = places[cells.iloc[places, column].isna()]
-        if len(places) == 0:
-            return places
-    return places[[pd.isna(cell) or not str(cell).strip() for cell in cells.iloc[places, 0]]]
+        positions = positions[cells.iloc[positions, column].isna()]
+        if len(positions) == 0:
+            return positions
+    return positions[[pd.isna(cell) or not str(cell).strip() for cell in cells.iloc[positions, 0]]]
 
 
 def column_names(cells: pd.DataFrame, header: Row | None) -> dict[int, str]:
-    """By place, without the columns that have neither name nor cell. pandas' index has the name ""."""
+    """By position, without the columns that have neither name nor cell. pandas' index has the name ""."""
     names: dict[int, str] = {}
-    for place in cells:
-        name = unescape(header[place]) if header and place < len(header) else ""
-        if not name and cells[place].isna().all():
+    for position in cells:
+        name = unescape(header[position]) if header and position < len(header) else ""
+        if not name and cells[position].isna().all():
             continue
-        if header and place >= len(header):
-            row = cells[place].first_valid_index()
+        if header and position >= len(header):
+            row = cells[position].first_valid_index()
             raise ValueError(f"row {row} has more cells than the header's {len(header)}")
         is_index = bool(header) and not names and not name
-        names[place] = name or ("" if is_index else str(len(names)))
+        names[position] = name or ("" if is_index else str(len(names)))
     return names
 
 

@@ -15,10 +15,10 @@ from .numerals import NUMBER, Ambiguous, is_number, rough_value
 Row = list[str]
 SEPARATORS = "\t;|, "  # the rarer in text, the earlier
 COMMENT_MARK = re.compile(r"^#\s+(?!of )")  # numpy.savetxt puts it before the header
-FAR = 3  # a label lies so many of its column's spans from the values
-LARGE_LABEL = 100  # evenly spaced numbers from here up, such as years, are no chance
+FAR = 3  # a name lies so many of its column's spans from the values
+MIN_YEAR = 100  # evenly spaced numbers from here up, such as years, are no chance
 SELDOM = 0.25
-SURELY_ORDERED = 6  # so many numbers are not in order by chance
+SURELY_SORTED = 6  # so many numbers are not in order by chance
 
 
 @dataclass
@@ -102,7 +102,7 @@ def find_layout(rows: list[Row], header: bool | None, known_names: Collection[st
 
 
 def mostly_numbers(cells: list[str]) -> bool:
-    """Whether at least half of the cells that are no gaps are numbers."""
+    """Whether at least half of the cells that are no missing values are numbers."""
     present = [cell for cell in cells if cell.casefold() not in MISSING_MARKS_AMONG_NUMBERS]
     return 2 * sum(map(is_number, present)) >= len(present) > 0
 
@@ -173,7 +173,7 @@ class _Head:
         return max(as_wide, key=lambda index: sum(map(bool, self.rows[index])))
 
     def first_row_without_header(self) -> int:
-        """A first row with gaps or a mistake is a row, and no title."""
+        """A first row with missing values or a mistake is a row, and no title."""
         for index in self.filled[: self.filled.index(self.start)]:
             has_marks = any(self.in_numeric_columns(index)) and not self.has_words_for_numbers(index)
             if len(self.rows[index]) == self.width and (has_marks or any(map(is_number, self.rows[index]))):
@@ -210,7 +210,7 @@ class _Head:
             return True  # as in "x,2"
         labels = np.array([rough_value(first[column]) for column in columns])
         values = np.array([[rough_value(row[column]) for column in columns] for row in below])
-        verdict = _are_labels(labels, values, beside_a_word=bool(words or n_names) or not first[0])
+        verdict = _are_names(labels, values, beside_a_word=bool(words or n_names) or not first[0])
         if verdict is None:
             shown = ", ".join(first[:5])
             raise Ambiguous(
@@ -219,37 +219,45 @@ class _Head:
         return verdict
 
 
-def _are_labels(labels: np.ndarray, values: np.ndarray, beside_a_word: bool) -> bool | None:
-    """Whether numbers such as years or wavelengths name these columns. None if there is no telling."""
-    count, steps = len(labels), np.diff(labels)
-    if count < 2 or len(set(labels)) < count:
+def _are_names(first: np.ndarray, below: np.ndarray, beside_a_word: bool) -> bool | None:
+    """Whether a first row of numbers, such as years or wavelengths, names the columns. None if ambiguous.
+
+    `beside_a_word` says that the row also has a cell like a name, or an empty corner.
+    """
+    count = len(first)
+    if count < 2 or len(set(first)) < count:
         return False
+    has_enough_rows = len(below) > 2
 
-    # Labels lie far from the values below them, or are whole where those are not.
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    # Names lie far from the values below them, or are whole where those are not.
+    low, high = np.fmin.reduce(below), np.fmax.reduce(below)
     reach = np.maximum(FAR * (high - low), np.abs(high))
-    far = (labels < low - reach) | (labels > high + reach)
-    unlike = far | ((labels % 1 == 0) & (np.mean(values % 1 > 0, axis=0) > 0.5))
+    is_far = (first < low - reach) | (first > high + reach)
+    is_whole_above_fractions = (first % 1 == 0) & (np.mean(below % 1 > 0, axis=0) > 0.5)
+    is_unlike = is_far | is_whole_above_fractions
 
-    # Labels are in order, and often evenly spaced, where the rows below seldom are.
-    value_steps = np.diff(values) * np.sign(steps[0])
-    in_order = (steps * np.sign(steps[0]) > 0).all()
-    ordered = in_order and np.mean((value_steps > 0).all(axis=1)) <= SELDOM
-    even = (
-        np.allclose(steps, steps[0]) and np.mean(np.isclose(value_steps, abs(steps[0])).all(axis=1)) <= SELDOM
-    )
+    # Names are sorted, and often evenly spaced, where the rows below seldom are.
+    direction = np.sign(first[1] - first[0])
+    steps, steps_below = np.diff(first) * direction, np.diff(below) * direction
+    is_sorted = (steps > 0).all()
+    alone_is_sorted = is_sorted and np.mean((steps_below > 0).all(axis=1)) <= SELDOM
+    is_even = np.allclose(steps, steps[0])
+    alone_is_even = is_even and np.mean(np.isclose(steps_below, steps[0]).all(axis=1)) <= SELDOM
 
-    like_years = even and labels.min() >= LARGE_LABEL and (count > 2 or abs(steps[0]) == 1)
-    if like_years and (beside_a_word or unlike.all()):
+    like_years = alone_is_even and first.min() >= MIN_YEAR and (count > 2 or steps[0] == 1)
+    if like_years and (beside_a_word or is_unlike.all()):
         return True
-    if even and labels.tolist() == list(range(count)):  # as pandas names them
-        return True if count > 2 or unlike.any() else None
-    if ordered and count >= SURELY_ORDERED:
-        return True if beside_a_word or even or far.any() else None
-    if len(values) > 2 and far.all():
-        return True if in_order and beside_a_word else None
+    if alone_is_even and first.tolist() == list(range(count)):  # as pandas names them
+        return True if count > 2 or is_unlike.any() else None
+    if alone_is_sorted and count >= SURELY_SORTED:
+        return True if beside_a_word or alone_is_even or is_far.any() else None
+    if has_enough_rows and is_far.all():
+        return True if is_sorted and beside_a_word else None
 
-    like_ratings = count == 3 and 1 < labels.min() < labels.max() <= 10
-    is_striking = (even and count > 2 and not like_ratings) or (ordered and count == SURELY_ORDERED - 1)
-    is_unlike = in_order and count > 2 and len(values) > 2 and unlike.all()
-    return None if is_unlike or (beside_a_word and is_striking) else False
+    # Weaker signs leave it to the user.
+    if is_sorted and count > 2 and has_enough_rows and is_unlike.all():
+        return None
+    like_ratings = count == 3 and 1 < first.min() < first.max() <= 10
+    is_a_series = alone_is_even and count > 2 and not like_ratings
+    is_nearly_sure = alone_is_sorted and count == SURELY_SORTED - 1
+    return None if beside_a_word and (is_a_series or is_nearly_sure) else False

@@ -70,8 +70,8 @@ class TextTable:
         self._file = DelimitedFile(
             path, separator, quoting, padded, starts[layout.first_row], layout.first_row, width, decimal
         )
-        columns = [[row[place] for row in layout.rows if place < len(row)] for place in range(width)]
-        self._heads = {place: head for place, head in enumerate(columns) if _may_hold_numbers(head)}
+        columns = [[row[position] for row in layout.rows if position < len(row)] for position in range(width)]
+        self._heads = {position: head for position, head in enumerate(columns) if _may_hold_numbers(head)}
         with suppress(Ambiguous):  # a later row may settle it
             self._file.decimal = decimal or decimal_mark(chain(*self._heads.values()), separator)
 
@@ -83,10 +83,12 @@ class TextTable:
         if cells.empty:
             raise ValueError("it has no rows")
         names = table_checks.column_names(cells, self.layout.header)
-        changed = {place: self._as_text(cells[place]) for place in as_text}
-        changed |= self._hard_columns(cells, [place for place in self._heads if place in names])
+        changed = {position: self._as_text(cells[position]) for position in as_text}
+        changed |= self._hard_columns(cells, [position for position in self._heads if position in names])
         if changed or len(names) < cells.shape[1]:
-            cells = pd.concat({place: changed.get(place, cells[place]) for place in names}, axis=1)
+            cells = pd.concat(
+                {position: changed.get(position, cells[position]) for position in names}, axis=1
+            )
         self._cells = cells
         self.frame = cells.set_axis(list(names.values()) if self.layout.header else range(len(names)), axis=1)
 
@@ -97,30 +99,32 @@ class TextTable:
             return cells.map(table_checks.unescape, na_action="ignore")
         return cells
 
-    def _hard_columns(self, cells: pd.DataFrame, places: list[int]) -> dict[int, pd.Series]:
+    def _hard_columns(self, cells: pd.DataFrame, positions: list[int]) -> dict[int, pd.Series]:
         """Those that pandas could not parse, or may have cut leading zeros from, read again."""
         file, dtypes = self._file, cells.dtypes
-        unparsed = {place for place in places if dtypes[place].kind not in "iuf"}
+        unparsed = {position for position in positions if dtypes[position].kind not in "iuf"}
         hard = [
-            place for place in places if place in unparsed or _may_be_padded(self._heads[place], cells, place)
+            position
+            for position in positions
+            if position in unparsed or _may_be_padded(self._heads[position], cells, position)
         ]
         if not hard:
             return {}
         texts = pd.concat(file.texts(hard, cells.index))
-        distinct = {place: texts[place].unique().tolist() for place in hard}
-        numeric = {place for place in hard if _holds_amounts(distinct[place], self._heads[place])}
-        stripped = (cell.strip() for place in numeric for cell in distinct[place])
+        distinct = {position: texts[position].unique().tolist() for position in hard}
+        numeric = {position for position in hard if _holds_amounts(distinct[position], self._heads[position])}
+        stripped = (cell.strip() for position in numeric for cell in distinct[position])
         file.decimal = file.decimal or decimal_mark(stripped, file.separator)
 
         changed = {}
-        for place in hard:
-            if place not in numeric:
-                changed[place] = self._as_text(texts[place].where(texts[place] != ""))
-                del self._heads[place]
-            elif place in unparsed:
-                refuse_swallowed_rows(distinct[place], file.separator, file.width)
-                values = {cell: _value(cell, file.decimal or ".") for cell in distinct[place]}
-                changed[place] = texts[place].map(values)
+        for position in hard:
+            if position not in numeric:
+                changed[position] = self._as_text(texts[position].where(texts[position] != ""))
+                del self._heads[position]
+            elif position in unparsed:
+                refuse_swallowed_rows(distinct[position], file.separator, file.width)
+                values = {cell: _value(cell, file.decimal or ".") for cell in distinct[position]}
+                changed[position] = texts[position].map(values)
         return changed
 
     def description(self) -> str:
@@ -132,16 +136,16 @@ class TextTable:
 
     def as_typed(self, columns: list[int]) -> Iterator[pd.DataFrame]:
         """These columns of `frame`, a part at a time, as they were typed but with decimal points."""
-        places = [self._cells.columns[column] for column in columns]
-        parsed = [place for place in places if place in self._heads]
-        others = self._cells[[place for place in places if place not in self._heads]]
+        positions = [self._cells.columns[column] for column in columns]
+        parsed = [position for position in positions if position in self._heads]
+        others = self._cells[[position for position in positions if position not in self._heads]]
         if not parsed:
             yield from split_rows(others)
             return
         for texts in self._file.texts(parsed, self._cells.index):
             if self._file.decimal == ",":
                 texts = texts.map(lambda cell: plain_number(cell.strip(), ",") or cell)
-            yield pd.concat([texts, others.loc[texts.index]], axis=1)[places]
+            yield pd.concat([texts, others.loc[texts.index]], axis=1)[positions]
 
 
 def split_rows(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -165,12 +169,12 @@ def _holds_amounts(distinct: list[str], head: list[str]) -> bool:
     return table_layout.mostly_numbers([cell.strip() for cell in distinct[:SAMPLE_CELLS]] + head)
 
 
-def _may_be_padded(head: list[str], cells: pd.DataFrame, place: int) -> bool:
+def _may_be_padded(head: list[str], cells: pd.DataFrame, position: int) -> bool:
     """Codes with leading zeros are all of one length, which the smallest of them would fall short of."""
     if any(map(LEADING_ZERO.fullmatch, set(head))):
         return True
     lengths = {len(cell) if cell.isdecimal() else 0 for cell in set(head) if not _is_missing(cell)}
-    return len(lengths) == 1 and max(lengths) > 1 and 0 <= cells[place].min() < 10 ** (max(lengths) - 1)
+    return len(lengths) == 1 and max(lengths) > 1 and 0 <= cells[position].min() < 10 ** (max(lengths) - 1)
 
 
 def _value(cell: str, decimal: str) -> float | str:

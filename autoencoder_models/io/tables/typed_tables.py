@@ -115,10 +115,10 @@ def _name_damage(kind: str) -> Iterator[None]:
 def write_parquet(path: Path, parts: Iterable[pd.DataFrame]) -> None:
     """A column that mixes numbers and labels is written as text."""
     frame = pd.concat(parts, ignore_index=True).infer_objects()
-    for place, (_, cells) in enumerate(frame.items()):
+    for position, (_, cells) in enumerate(frame.items()):
         if cells.dtype == object and pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer"):
             frame.isetitem(
-                place,
+                position,
                 cells.map(lambda cell: cell if pd.api.types.is_list_like(cell) else str(cell), "ignore"),
             )
     frame.rename(columns=str).to_parquet(path, index=False)

@@ -1,4 +1,4 @@
-"""Less noise in pictures of any size."""
+"""Less noise in images of any size."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -42,15 +42,15 @@ class DenoiserSettings:
 
 
 class PictureDenoiser(Estimator):
-    """Removes noise from grey or colour pictures of any sizes, and answers in their sizes, types and units.
+    """Removes noise from grey or colour images of any sizes, and answers in their sizes, types and units.
 
     Parameters
     ----------
     noise : float, optional
-        The noise's deviation, in the pictures' units. For pictures of whole numbers, one below 1 is a share
+        The noise's deviation, in the images' units. For images of whole numbers, one below 1 is a share
         of white: 0.1 and 25.5 say the same of bytes. By default it is 0.1 of white, or estimated if `noisy`.
     noisy : bool, default=False
-        Whether the training pictures are noisy themselves. By default they are clean examples.
+        Whether the training images are noisy themselves. By default they are clean examples.
     hidden_sizes : sequence of int, default=(32, 48)
         The channels of each level of the network.
     epochs : int, optional
@@ -64,7 +64,7 @@ class PictureDenoiser(Estimator):
     Attributes
     ----------
     noise_ : float
-        The deviation that was stated or found, in the units of the first training picture.
+        The deviation that was stated or found, in the units of the first training image.
     noise_range_ : tuple of float
         The same, in the darkest and in the brightest parts. They differ if noise grows with brightness.
     clipped_ : bool
@@ -110,7 +110,7 @@ class PictureDenoiser(Estimator):
 
     @property
     def noise_(self) -> float:
-        """The deviation in use, in the units of the first training picture."""
+        """The deviation in use, in the units of the first training image."""
         return self.model_.noise * self.schema_.training_white
 
     @property
@@ -126,42 +126,42 @@ class PictureDenoiser(Estimator):
         return self.model_.image_noise.clipped
 
     def fit(self, X: ArrayLike | Sequence[ArrayLike], y: object = None) -> "PictureDenoiser":
-        """Learn from these pictures.
+        """Learn from these images.
 
         Parameters
         ----------
-        X : list of pictures, a stack of them, or one
-            A picture is (height, width) or (height, width, channels), in bytes, 16 bits or floats.
+        X : list of images, a stack of them, or one
+            An image is (height, width) or (height, width, channels), in bytes, 16 bits or floats.
         y : ignored
 
         Returns
         -------
         self
         """
-        pictures = _split_images(X)
-        return self.fit_schema(ImageSchema.decide(pictures), pictures)
+        images = _split_images(X)
+        return self.fit_schema(ImageSchema.decide(images), images)
 
     def transform(self, X: ArrayLike | Sequence[ArrayLike]) -> Images:
-        """Clean copies of these pictures.
+        """Clean copies of these images.
 
         Parameters
         ----------
-        X : list of pictures, a stack of them, or one
+        X : list of images, a stack of them, or one
 
         Returns
         -------
         cleaned : list or array, like X
         """
         predictor = self.predictor_
-        cleaned = [predictor.predict("cleaned", picture) for picture in _split_images(X, self.schema_)]
+        cleaned = [predictor.predict("cleaned", image) for image in _split_images(X, self.schema_)]
         return np.reshape(cleaned, X.shape) if isinstance(X, np.ndarray) and X.dtype != object else cleaned
 
     def fit_transform(self, X: ArrayLike | Sequence[ArrayLike], y: object = None) -> Images:
-        """`fit`, then `transform`, on the same pictures: for `noisy=True`.
+        """`fit`, then `transform`, on the same images: for `noisy=True`.
 
         Parameters
         ----------
-        X : list of pictures, a stack of them, or one
+        X : list of images, a stack of them, or one
         y : ignored
 
         Returns
@@ -246,14 +246,14 @@ def _default_epochs(patches: list[np.ndarray]) -> int:
 
 
 def _split_images(X: ArrayLike | Sequence[ArrayLike], schema: ImageSchema | None = None) -> list[np.ndarray]:
-    """An array of three axes is one picture if its last has the size of RGB or RGBA, and else a stack."""
+    """An array of three axes is one image if its last has the size of RGB or RGBA, and else a stack."""
     is_one = isinstance(X, np.ndarray) and (X.ndim == 2 or (X.ndim == 3 and X.shape[2] in (1, 3, 4)))
-    pictures = []
-    for index, picture in enumerate([X] if is_one else X):  # type: ignore[arg-type]
+    images = []
+    for index, image in enumerate([X] if is_one else X):  # type: ignore[arg-type]
         try:
-            pictures.append(check_image(picture))
+            images.append(check_image(image))
             if schema:
-                schema.check_range(pictures[-1])
+                schema.check_range(images[-1])
         except ValueError as error:
             raise ValueError(f"picture {index}: {error}") from None
-    return pictures
+    return images

@@ -1,4 +1,4 @@
-"""A denoiser for pictures of any size: a small encoder and decoder of convolutions, with skip paths."""
+"""A denoiser for images of any size: a small encoder and decoder of convolutions, with skip paths."""
 
 import math
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ MIN_NOISE = 1e-6
 class ConvolutionalAutoencoder(Network):
     """Each level halves the height and the width. The decoder adds back what the encoder had at its level.
 
-    n_channels: 1 for grey pictures, 3 for colour.
+    n_channels: 1 for grey images, 3 for colour.
     widths: the channels of each level.
     noise: the deviation of the Gaussian noise to remove.
     centre, spread: the pixels' usual mean and deviation.
@@ -102,7 +102,7 @@ class ConvolutionalAutoencoder(Network):
         return variables(starts)
 
     def denoise(self, noisy: tf.Tensor, weights: Weights) -> tuple[tf.Tensor, tf.Tensor]:
-        """The code and the clean pictures, for pictures whose sides are multiples of `self.multiple`."""
+        """The code and the clean images, for images whose sides are multiples of `self.multiple`."""
 
         def convolve(x: tf.Tensor, name: str) -> tf.Tensor:
             return tf.nn.bias_add(tf.nn.conv2d(x, weights[f"w_{name}"], 1, "SAME"), weights[f"b_{name}"])
@@ -127,7 +127,7 @@ class ConvolutionalAutoencoder(Network):
         return code, noisy - self.noise * x
 
     def equations(self, x: tf.Tensor, weights: Weights, noise: Noise | None) -> Equations:
-        """Code, clean pictures and cost: 0.5 · Σ (clean − target)², in units of the noise."""
+        """Code, clean images and cost: 0.5 · Σ (clean − target)², in units of the noise."""
         given, target = self.image_noise.pair(x, self.crop, self.scale, noise) if noise else (x, x)
         if noise and self.crop % self.multiple == 0:
             code, clean = self.denoise(given, weights)
@@ -207,16 +207,16 @@ class ConvolutionalAutoencoder(Network):
         return {**own, **vars(self.image_noise), **self.schedule.arguments()}
 
 
-def pad_to_multiple(pictures: tf.Tensor, multiple: int) -> tf.Tensor:
+def pad_to_multiple(images: tf.Tensor, multiple: int) -> tf.Tensor:
     """With their last rows and columns mirrored, until both sides are multiples of this number."""
     for axis in (1, 2):
-        side = tf.shape(pictures)[axis]
+        side = tf.shape(images)[axis]
         indices = tf.range((side + multiple - 1) // multiple * multiple)
         mirrored = tf.maximum(tf.minimum(indices, 2 * side - 1 - indices), 0)
-        pictures = tf.gather(pictures, mirrored, axis=axis)
-    return pictures
+        images = tf.gather(images, mirrored, axis=axis)
+    return images
 
 
-def crop_like(pictures: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
+def crop_like(images: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
     """The way back from `pad_to_multiple`."""
-    return pictures[:, : tf.shape(like)[1], : tf.shape(like)[2]]
+    return images[:, : tf.shape(like)[1], : tf.shape(like)[2]]

@@ -1,4 +1,4 @@
-"""The noise that a denoiser of pictures trains on."""
+"""The noise that a denoiser of images trains on."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import tensorflow.compat.v1 as tf
 
 from ...training.noise import LEVEL, Noise, recorrupt
 
-FAINTER_SHARE = 0.05  # of clean crops get less noise, so that a cleaner picture is not blurred
+FAINTER_SHARE = 0.05  # of clean crops get less noise, so that a cleaner image is not blurred
 GREY_SHARE = 0.125  # of colour crops are made grey, so that the network knows both
 
 
@@ -35,12 +35,12 @@ class ImageNoise:
         # For each crop: whether it is grey, whether its noise is fainter, by how much, and whether clipped.
         chances = tf.reshape(noise.uniform(flat[:, :4], LEVEL), [-1, 1, 1, 4])
         for_grey, for_fainter, fainter, for_clipping = tf.split(chances, 4, axis=3)
-        if n_channels == 3:  # a grey picture in colour has one noise for all its channels
+        if n_channels == 3:  # a grey image in colour has one noise for all its channels
             crops = tf.where_v2(for_grey < GREY_SHARE, crops[..., 1:2], crops)
             is_grey = tf.reduce_all(tf.equal(crops, crops[..., :1]), axis=[1, 2, 3], keepdims=True)
             drawn = tf.where_v2(is_grey, drawn[..., :1], drawn)
         if self.noisy:
-            # Half of the crops, each with a draw and with its opposite, which cancels much of its luck.
+            # Half of the crops, each with a draw and its opposite, which cancels much sampling error.
             half = (tf.shape(crops)[0] + 1) // 2
             crops, drawn = crops[:half], self._deviations(crops[:half], scale) * drawn[:half]
             return recorrupt(tf.concat([crops, crops], axis=0), tf.concat([drawn, -drawn], axis=0))

@@ -1,4 +1,4 @@
-"""How strong the noise in pictures is, told from the pictures themselves.
+"""How strong the noise in images is, told from the images themselves.
 
 Of all small blocks, those with least in their low frequencies are flat, so their high frequencies hold noise
 alone. Choosing by the one and measuring the other leaves no bias (Ponomarenko and others, 2007).
@@ -50,7 +50,7 @@ NO_NOISE = NoiseLevel(0, 1, 0, 0, clipped=False)
 
 
 def estimate(patches: Sequence[np.ndarray]) -> NoiseLevel:
-    """The noise in these pictures, each of shape (height, width, channels)."""
+    """The noise in these images, each of shape (height, width, channels)."""
     brightness, low_energy, high_energy = _block_energies(patches)
     clipped = is_clipped(patches)
     points = []

@@ -41,7 +41,7 @@ def report(denoiser: PictureDenoiser, images: ImageCollection) -> Report:
 
 
 def best_image_filter(noisy: np.ndarray, clean: np.ndarray) -> np.ndarray:
-    """The noisy picture, through the small convolution that brings it nearest to the clean one."""
+    """The noisy image, through the small convolution that brings it nearest to the clean one."""
     around = np.pad(noisy, [(FILTER_REACH,) * 2, (FILTER_REACH,) * 2, (0, 0)], "symmetric")
     windows = np.lib.stride_tricks.sliding_window_view(around, (2 * FILTER_REACH + 1,) * 2, axis=(0, 1))
     inputs = np.column_stack([windows.reshape(noisy.size, -1), np.ones(noisy.size, np.float32)])

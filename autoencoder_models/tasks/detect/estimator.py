@@ -55,7 +55,7 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
     n_components, hidden_sizes, scaling, output, epochs, batch_size, learning_rate : optional
         As for `AutoencoderTransformer`.
     ignore, numbers, categories : sequence of str or int, optional
-        Columns to carry, to learn as numbers, and to learn as categories, whatever they look like.
+        Columns to pass through, to learn as numbers, and to learn as categories, whatever they look like.
     precision : {"float32", "bfloat16"}, default="float32"
     verbose : bool, default=False
     random_state : int or RandomState, optional
@@ -129,7 +129,7 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
         self.backend_.calibration.threshold = -float(offset)
 
     def score_samples(self, X: Input) -> np.ndarray:
-        """Minus each row's error: higher is more normal. A gap adds nothing to it.
+        """Minus each row's error: higher is more normal. A missing value adds nothing to it.
 
         Parameters
         ----------
@@ -206,7 +206,7 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
         Returns
         -------
         shares : array or DataFrame, like X
-            A row of them sums to 1. A carried column's is 0.
+            A row of them sums to 1. A passthrough column's is 0.
         """
         encoded = self._encode(X)
         errors = self.predictor_.compute("column_errors", encoded.values) + np.finfo(float).tiny

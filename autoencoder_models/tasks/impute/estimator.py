@@ -49,7 +49,7 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
     """Stands where IterativeImputer stands. It learns to predict masked cells from the rest of their row.
 
     Known cells come out as they went in. A filled value is a possible one: a known label, or a number in its
-    column's range, which is whole if the others are. Carried columns keep their gaps.
+    column's range, which is whole if the others are. Passthrough columns keep their missing values.
 
     Parameters
     ----------
@@ -57,7 +57,7 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
     learning_rate : float, optional
         Left at None, each is chosen from the data.
     ignore, numbers, categories : sequence of str or int, optional
-        Columns to carry, to learn as numbers, and to learn as categories, whatever they look like.
+        Columns to pass through, to learn as numbers, and to learn as categories, whatever they look like.
     precision : {"float32", "bfloat16"}, default="float32"
     verbose : bool, default=False
     random_state : int or RandomState, optional
@@ -106,7 +106,7 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
         self.random_state = random_state
 
     def transform(self, X: Input) -> Data:
-        """Fill the gaps.
+        """Fill the missing values.
 
         Parameters
         ----------

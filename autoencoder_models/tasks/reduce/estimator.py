@@ -75,7 +75,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     validation_fraction : float, default=0.15
         The share of rows to hold out for that, 2,000 at most. A denoiser always holds them out.
     ignore, numbers, categories : sequence of str or int, optional
-        Columns to carry, to learn as numbers, and to learn as categories, whatever they look like.
+        Columns to pass through, to learn as numbers, and to learn as categories, whatever they look like.
     precision : {"float32", "bfloat16"}, default="float32"
     verbose : bool, default=False
     random_state : int or RandomState, optional
@@ -166,13 +166,13 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         -------
         rows : array or DataFrame
             A DataFrame of the learned columns if X is one, or if there are categories. A code holds
-            nothing of the carried columns: an array has NaN for them.
+            nothing of the passthrough columns: an array has NaN for them.
         """
         rows = self.predictor_.decode(check_array(X)).astype(self.settings_.dtype, copy=False)
         return self.schema_.from_decoded(rows, X.index if isinstance(X, pd.DataFrame) else None)
 
     def reconstruct(self, X: Input) -> Data:
-        """Rows to codes and back; or, for a denoiser, clean copies. Gaps get values.
+        """Rows to codes and back; or, for a denoiser, clean copies. Missing values get values.
 
         Parameters
         ----------
@@ -195,7 +195,7 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         Returns
         -------
         score : float
-            A wrong category counts 1, and a gap 0.
+            A wrong category counts 1, and a missing value 0.
         """
         rows = self._encode(X).values
         n_numbers = self.schema_.n_numbers

@@ -20,7 +20,7 @@ class LinearMap:
     decoder: np.ndarray  # (codes, columns)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        """The rows, rebuilt. A gap counts as the mean."""
+        """The rows, rebuilt. A missing value counts as the mean."""
         return self.mean + _centre(rows, self.mean) @ self.encoder @ self.decoder
 
 
