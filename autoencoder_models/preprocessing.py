@@ -1,6 +1,7 @@
 """The first post's two helpers, and the scaler that travels with a model."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -8,17 +9,16 @@ from numpy.typing import DTypeLike
 from .support import checks
 from .support.rows import LazyRows, Rows, RowsLike, as_rows, chunks, cores, finite_float32, map_rows
 
+if TYPE_CHECKING:
+    from sklearn.preprocessing import StandardScaler
+
 
 def standard_scale(X_train: RowsLike, X_test: RowsLike) -> tuple[np.ndarray, np.ndarray]:
     """Return both sets, with each column standardised by the mean and deviation of the first."""
-    from sklearn.preprocessing import StandardScaler  # slow to import
-
     train = as_rows(X_train, name="X_train")
     test = as_rows(X_test, train.shape[1], "X_test")
-    for rows in (train, test):  # StandardScaler would let NaN through
-        for chunk in chunks(*rows.shape):
-            finite_float32(rows, chunk)
-    scaler = StandardScaler().set_output(transform="default").fit(train)
+    finite_float32(test, slice(0, len(test)))
+    scaler = _fit_standard_scaler(train)
     return scaler.transform(train), scaler.transform(test)
 
 
@@ -30,17 +30,14 @@ def get_random_block_from_data(data: np.ndarray, batch_size: int) -> np.ndarray:
     return data[start : start + batch_size]
 
 
-def mean_and_deviation(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's, in float64 and in one pass."""
-    first = np.asarray(rows[:1][0], np.float64)  # sums around a real row are exact for a constant column
-    total, squares = np.zeros_like(first), np.zeros_like(first)
+def _fit_standard_scaler(rows: Rows) -> "StandardScaler":
+    from sklearn.preprocessing import StandardScaler  # slow to import
+
+    scaler = StandardScaler().set_output(transform="default")
     for chunk in chunks(*rows.shape):
-        shifted = rows[chunk] - first
-        total += shifted.sum(axis=0)
-        squares += np.einsum("ij,ij->j", shifted, shifted)
-    shift = total / len(rows)
-    variance = np.maximum(squares / len(rows) - shift**2, 0)
-    return first + shift, np.sqrt(variance)
+        finite_float32(rows, chunk)  # StandardScaler would let NaN through
+        scaler.partial_fit(rows[chunk])
+    return scaler
 
 
 @dataclass(eq=False)
@@ -53,8 +50,8 @@ class Scaler:
     @classmethod
     def standard(cls, X: RowsLike) -> "Scaler":
         """The scaling of `standard_scale`."""
-        mean, deviation = mean_and_deviation(as_rows(X))
-        return cls(mean, np.where(deviation > 0, deviation, 1.0))
+        fitted = _fit_standard_scaler(as_rows(X))
+        return cls(fitted.mean_, fitted.scale_)
 
     def transform(self, X: RowsLike) -> np.ndarray:
         """Rows in the user's units, as float32 in the network's."""

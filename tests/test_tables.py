@@ -8,9 +8,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from autoencoder_models.io import inputs
-from autoencoder_models.io.tables import delimited
 from autoencoder_models.schema.base import Overrides
 from autoencoder_models.schema.table import TableSchema
+from autoencoder_models.support import files
 from autoencoder_models.support.files import errors_about
 
 VALUES = [[1.5, -20], [2.25, 1300], [3, 40], [0.125, 5]]
@@ -76,7 +76,7 @@ def test_a_gzipped_table(read, monkeypatch):
     assert learned(read(gzip.compress(SEMICOLONS.encode()), "t.csv.gz")) == (["a", "b"], VALUES)
     with pytest.raises(ValueError, match="damaged"):
         read(gzip.compress(CLEAN.encode())[:-9], "t.csv.gz")
-    monkeypatch.setattr(delimited, "MAX_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 10**6)
     with pytest.raises(ValueError, match="unpacks past the limit"):
         read(gzip.compress(CLEAN.encode() * 10**5), "t.csv.gz")
 

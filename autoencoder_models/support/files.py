@@ -1,5 +1,6 @@
 """Writing files so that a failure, at any moment, leaves what was there before."""
 
+import gzip
 import os
 import shutil
 import tempfile
@@ -20,6 +21,15 @@ def errors_about(path: PathLike) -> Iterator[None]:
         if not str(error).startswith(str(path)):
             error.args = (f"{path}: {error}",)
         raise
+
+
+def unpacked_size(path: PathLike) -> int:
+    """The bytes that a gzipped file holds, if they are within the limit."""
+    with gzip.open(path) as file:
+        size = file.seek(MAX_UNPACKED_BYTES + 1)  # unpacks, and keeps nothing
+    if size > MAX_UNPACKED_BYTES:
+        raise ValueError("it unpacks past the limit of 1 GiB; gunzip it first")
+    return size
 
 
 def check_writable(path: PathLike, *, folder: bool = False) -> None:

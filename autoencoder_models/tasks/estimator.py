@@ -1,6 +1,7 @@
 """What all estimators share: a fit in two steps, resuming, and saving."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -36,12 +37,20 @@ class delegated(Generic[Value]):
         return getattr(getattr(estimator, self.record), self.name)
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class Estimator(BaseEstimator):
-    """A task says how to `_build` its model, which sets the three records below, and how to `_train` it."""
+    """Its fields are its parameters. A task says how to `_build` its model, and how to `_train` it."""
 
-    backend_: TensorFlowBackend
-    settings_: Any  # a dataclass of the values that were given or chosen
-    run_: TrainingRun
+    epochs: int | None = None
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    verbose: bool = False
+    random_state: RandomState = None
+
+    # `_build` sets these.
+    backend_: TensorFlowBackend = field(init=False)
+    settings_: Any = field(init=False)  # a dataclass of the values that were given or chosen
+    run_: TrainingRun = field(init=False)
 
     settings_class: ClassVar[type]
     run_class: ClassVar[type[TrainingRun]] = TrainingRun
@@ -110,12 +119,7 @@ class Estimator(BaseEstimator):
         raise NotImplementedError
 
     def save(self, path: PathLike) -> None:
-        """Write a model file, for `load_model` and the `autoencoder` command.
-
-        Parameters
-        ----------
-        path : str or path-like
-        """
+        """Write a model file, for `load_model` and the `autoencoder` command."""
         self._check_fitted()
         kind = type(self)
         if f"{kind.__module__}:{kind.__name__}" not in [task.estimator for task in TASKS]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -48,11 +48,17 @@ class Settings:
     dtype: str  # of the rows that come back
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class RowEstimator(Estimator):
     """A parameter left at None is chosen from the data. After `fit`, `name_` holds the value of each."""
 
+    ignore: Columns = None
+    numbers: Columns = None
+    categories: Columns = None
+    precision: str = "float32"
+
     settings_class = Settings
-    settings_: Settings
+    settings_: Settings = field(init=False)
     guesses_pixels = True
 
     n_components_ = delegated[int]("settings_")
@@ -86,18 +92,7 @@ class RowEstimator(Estimator):
     # Fitting
 
     def fit(self: AnyRowEstimator, X: Input, y: object = None) -> AnyRowEstimator:
-        """Learn from the rows of X.
-
-        Parameters
-        ----------
-        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns), or a stack of images
-            It may have missing values, and columns of categories.
-        y : ignored
-
-        Returns
-        -------
-        self
-        """
+        """Learn from the rows of X, and return self. `y` is ignored."""
         data = as_data(X)
         ignore, numbers, categories = map(_as_list, [self.ignore, self.numbers, self.categories])
         overrides = Overrides(ignore, numbers, categories, may_be_pixels=self.guesses_pixels)

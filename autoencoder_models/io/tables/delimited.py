@@ -14,7 +14,7 @@ from typing import IO
 import pandas as pd
 from pandas.io.parsers import TextFileReader
 
-from ...support.files import MAX_UNPACKED_BYTES
+from ...support.files import unpacked_size
 from . import table_checks
 from .numerals import is_number
 
@@ -151,9 +151,7 @@ def _check_size(path: Path) -> None:
     if path.stat().st_size > MAX_BYTES:
         raise ValueError("it is past the limit of 2 GiB for a table; save it as .npy")
     if path.suffix.lower() == ".gz":
-        with gzip.open(path) as file:
-            if file.seek(MAX_UNPACKED_BYTES + 1) > MAX_UNPACKED_BYTES:  # unpacks, and keeps nothing
-                raise ValueError("it unpacks past the limit of 1 GiB; gunzip it first")
+        unpacked_size(path)
 
 
 @contextmanager

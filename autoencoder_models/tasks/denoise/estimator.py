@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from ...support.pixels import check_image
 from ...training.crops import STEPS_PER_EPOCH
 from ...training.run import TrainingRun
 from ...training.trainer import Trainer
-from ..estimator import Estimator, OnEpoch, RandomState, delegated
+from ..estimator import Estimator, OnEpoch, delegated
 from . import noise_level
 from .network import ConvolutionalAutoencoder
 from .noise_level import NO_NOISE, NoiseLevel
@@ -41,8 +41,12 @@ class DenoiserSettings:
     noise: Sequence[float]  # its deviation in the darkest and in the brightest parts, as shares of white
 
 
+@dataclass(repr=False, eq=False)
 class PictureDenoiser(Estimator):
     """Removes noise from grey or colour images of any sizes, and answers in their sizes, types and units.
+
+    X is a list of images, a stack of them, or one. An image is (height, width) or (height, width, channels),
+    in bytes, 16 bits or floats.
 
     Parameters
     ----------
@@ -83,30 +87,14 @@ class PictureDenoiser(Estimator):
     """
 
     settings_class = DenoiserSettings
-    settings_: DenoiserSettings
+    settings_: DenoiserSettings = field(init=False)
     schema_ = delegated[ImageSchema]("backend_")
     model_ = delegated[ConvolutionalAutoencoder]("backend_", "network")
 
-    def __init__(
-        self,
-        noise: float | None = None,
-        noisy: bool = False,
-        *,
-        hidden_sizes: Sequence[int] = WIDTHS,
-        epochs: int | None = None,
-        batch_size: int | None = None,
-        learning_rate: float | None = None,
-        verbose: bool = False,
-        random_state: RandomState = None,
-    ) -> None:
-        self.noise = noise
-        self.noisy = noisy
-        self.hidden_sizes = hidden_sizes
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.verbose = verbose
-        self.random_state = random_state
+    noise: float | None = None
+    noisy: bool = False
+    _: KW_ONLY
+    hidden_sizes: Sequence[int] = WIDTHS
 
     @property
     def noise_(self) -> float:
@@ -126,48 +114,18 @@ class PictureDenoiser(Estimator):
         return self.model_.image_noise.clipped
 
     def fit(self, X: ArrayLike | Sequence[ArrayLike], y: object = None) -> "PictureDenoiser":
-        """Learn from these images.
-
-        Parameters
-        ----------
-        X : list of images, a stack of them, or one
-            An image is (height, width) or (height, width, channels), in bytes, 16 bits or floats.
-        y : ignored
-
-        Returns
-        -------
-        self
-        """
+        """Learn from these images."""
         images = _split_images(X)
         return self.fit_schema(ImageSchema.decide(images), images)
 
     def transform(self, X: ArrayLike | Sequence[ArrayLike]) -> Images:
-        """Clean copies of these images.
-
-        Parameters
-        ----------
-        X : list of images, a stack of them, or one
-
-        Returns
-        -------
-        cleaned : list or array, like X
-        """
+        """Clean copies of these images."""
         predictor = self.predictor_
         cleaned = [predictor.predict("cleaned", image) for image in _split_images(X, self.schema_)]
         return np.reshape(cleaned, X.shape) if isinstance(X, np.ndarray) and X.dtype != object else cleaned
 
     def fit_transform(self, X: ArrayLike | Sequence[ArrayLike], y: object = None) -> Images:
-        """`fit`, then `transform`, on the same images: for `noisy=True`.
-
-        Parameters
-        ----------
-        X : list of images, a stack of them, or one
-        y : ignored
-
-        Returns
-        -------
-        cleaned : list or array, like X
-        """
+        """`fit`, then `transform`, on the same images: for `noisy=True`."""
         return self.fit(X).transform(X)
 
     def _training_values(

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 import pandas as pd
@@ -19,8 +20,8 @@ from ...schema.statistics import Statistics
 from ...support.rows import LazyRows, Rows, sample
 from ...training.run import TrainingRun
 from ...training.trainer import Trainer
-from ..estimator import OnEpoch, RandomState
-from ..row_estimator import WIDE_ROW, Columns, Input, RowEstimator, Settings
+from ..estimator import OnEpoch
+from ..row_estimator import WIDE_ROW, Input, RowEstimator, Settings
 from .network import MultiNoiseAutoencoder
 from .outputs import DetectorOutputs
 
@@ -39,10 +40,12 @@ ROWS_ABOVE_THRESHOLD = 10  # for a sound one
 AUTO_SHARE = 0.05  # to reckon with where the share of outliers is not given
 
 
+@dataclass(repr=False, eq=False)
 class AutoencoderDetector(OutlierMixin, RowEstimator):
     """Stands where IsolationForest stands. The anomaly score is the denoising error at several levels.
 
-    A parameter left at None is chosen from the data.
+    X is an array, a DataFrame or a sparse matrix of shape (n_rows, n_columns), or a stack of small images.
+    It may have missing values and categories. A parameter left at None is chosen from the data.
 
     Parameters
     ----------
@@ -79,42 +82,14 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
     7
     """
 
-    def __init__(
-        self,
-        contamination: float | str = "auto",
-        *,
-        novelty: bool = False,
-        n_components: int | None = None,
-        noise: float | Sequence[float] | str = "auto",
-        hidden_sizes: Sequence[int] | None = None,
-        scaling: str | None = None,
-        output: str | None = None,
-        epochs: int | None = None,
-        batch_size: int | None = None,
-        learning_rate: float | None = None,
-        ignore: Columns = None,
-        numbers: Columns = None,
-        categories: Columns = None,
-        precision: str = "float32",
-        verbose: bool = False,
-        random_state: RandomState = None,
-    ) -> None:
-        self.contamination = contamination
-        self.novelty = novelty
-        self.n_components = n_components
-        self.noise = noise
-        self.hidden_sizes = hidden_sizes
-        self.scaling = scaling
-        self.output = output
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.ignore = ignore
-        self.numbers = numbers
-        self.categories = categories
-        self.precision = precision
-        self.verbose = verbose
-        self.random_state = random_state
+    contamination: float | str = "auto"
+    _: KW_ONLY
+    novelty: bool = False
+    n_components: int | None = None
+    noise: float | Sequence[float] | str = "auto"
+    hidden_sizes: Sequence[int] | None = None
+    scaling: str | None = None
+    output: str | None = None
 
     @property
     def offset_(self) -> float:
@@ -129,85 +104,28 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
         self.backend_.calibration.threshold = -float(offset)
 
     def score_samples(self, X: Input) -> np.ndarray:
-        """Minus each row's error: higher is more normal. A missing value adds nothing to it.
-
-        Parameters
-        ----------
-        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
-
-        Returns
-        -------
-        scores : array of shape (n_rows,)
-        """
+        """Minus each row's error: higher is more normal. A missing value adds nothing to it."""
         return -self._compute("error", X)
 
     def decision_function(self, X: Input) -> np.ndarray:
-        """The scores, shifted so that an outlier's is below 0.
-
-        Parameters
-        ----------
-        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
-
-        Returns
-        -------
-        scores : array of shape (n_rows,)
-        """
+        """The scores, shifted so that an outlier's is below 0."""
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: Input) -> np.ndarray:
-        """Which rows are outliers.
-
-        Parameters
-        ----------
-        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
-
-        Returns
-        -------
-        flags : array of shape (n_rows,)
-            −1 for an outlier, and 1 for the rest.
-        """
+        """−1 for each row that is an outlier, and 1 for the rest."""
         return np.where(self.decision_function(X) < 0, -1, 1)
 
     @available_if(lambda self: not self.novelty)
     def fit_predict(self, X: Input, y: object = None) -> np.ndarray:
-        """`fit`, then `predict`, on the same rows. Not with `novelty=True`, whose rows have no outliers.
-
-        Parameters
-        ----------
-        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
-        y : ignored
-
-        Returns
-        -------
-        flags : array of shape (n_rows,)
-        """
+        """`fit`, then `predict`, on the same rows. Not with `novelty=True`, whose rows have no outliers."""
         return self.fit(X).predict(X)
 
     def reconstruct(self, X: Input) -> Data:
-        """The rows, moved towards what is normal.
-
-        Parameters
-        ----------
-        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
-
-        Returns
-        -------
-        rows : array or DataFrame, like X
-        """
+        """The rows, moved towards what is normal, in the form of X."""
         return self._reconstruct(X)
 
     def column_shares(self, X: Input) -> np.ndarray | pd.DataFrame:
-        """Each column's share of a row's error.
-
-        Parameters
-        ----------
-        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
-
-        Returns
-        -------
-        shares : array or DataFrame, like X
-            A row of them sums to 1. A passthrough column's is 0.
-        """
+        """Each column's share of a row's error, in the form of X. A passthrough column's is 0."""
         encoded = self._encode(X)
         errors = self.predictor_.compute("column_errors", encoded.values) + np.finfo(float).tiny
         return self.schema_.by_column(errors / errors.sum(axis=1, keepdims=True), like=encoded)

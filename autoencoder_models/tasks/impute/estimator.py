@@ -17,8 +17,8 @@ from ...support.records import STORED_AS
 from ...support.rows import Rows, sample
 from ...training.run import TrainingRun
 from ...training.trainer import Trainer
-from ..estimator import OnEpoch, RandomState
-from ..row_estimator import Columns, Input, RowEstimator, Settings
+from ..estimator import OnEpoch
+from ..row_estimator import Input, RowEstimator, Settings
 from .network import ImputingAutoencoder
 from .outputs import ImputerOutputs
 
@@ -82,40 +82,8 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
     run_: ImputerRun
     guesses_pixels = False
 
-    def __init__(
-        self,
-        *,
-        epochs: int | None = None,
-        batch_size: int | None = None,
-        learning_rate: float | None = None,
-        ignore: Columns = None,
-        numbers: Columns = None,
-        categories: Columns = None,
-        precision: str = "float32",
-        verbose: bool = False,
-        random_state: RandomState = None,
-    ) -> None:
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.ignore = ignore
-        self.numbers = numbers
-        self.categories = categories
-        self.precision = precision
-        self.verbose = verbose
-        self.random_state = random_state
-
     def transform(self, X: Input) -> Data:
-        """Fill the missing values.
-
-        Parameters
-        ----------
-        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
-
-        Returns
-        -------
-        filled : array or DataFrame, like X
-        """
+        """X, which is an array, a DataFrame or a sparse matrix, with its missing values filled."""
         encoded = self._encode(X)
         return self.schema_.fill(self.predictor_.compute("filled", encoded.values), like=encoded)
 

@@ -1,7 +1,7 @@
 """Fewer dimensions, or less noise."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral, Real
 
 import numpy as np
@@ -26,8 +26,8 @@ from ...training.early_stopping import BestWeights
 from ...training.run import TrainingRun
 from ...training.stacked import StackedAutoencoder
 from ...training.trainer import Trainer
-from ..estimator import OnEpoch, RandomState, delegated
-from ..row_estimator import Columns, Input, RowEstimator, Settings
+from ..estimator import OnEpoch, delegated
+from ..row_estimator import Input, RowEstimator, Settings
 from . import defaults, linear
 from .defaults import Recipe
 from .network import MixedAutoencoder
@@ -49,11 +49,14 @@ class ReducerRun(TrainingRun):
     stayed_linear: bool = False  # whether no epoch beat the linear start
 
 
+@dataclass(repr=False, eq=False)
 class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RowEstimator):
     """Stands where PCA stands. It starts as PCA, and its layers learn what a linear map misses.
 
     With `noise` it is a denoiser, which starts as the best linear filter: `reconstruct` cleans rows.
-    A parameter left at None is chosen from the data.
+
+    X is an array, a DataFrame or a sparse matrix of shape (n_rows, n_columns), or a stack of small images.
+    It may have missing values and categories. A parameter left at None is chosen from the data.
 
     Parameters
     ----------
@@ -100,102 +103,39 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     """
 
     run_class = ReducerRun
-    run_: ReducerRun
+    run_: ReducerRun = field(init=False)
     calibration_ = delegated[ReducerCalibration]("backend_")
 
-    def __init__(
-        self,
-        n_components: int | float | None = None,
-        *,
-        noise: float | Sequence[float] | str = 0.0,
-        noisy: bool = False,
-        hidden_sizes: Sequence[int] | None = None,
-        scaling: str | None = None,
-        output: str | None = None,
-        epochs: int | None = None,
-        batch_size: int | None = None,
-        learning_rate: float | None = None,
-        early_stopping: bool | None = None,
-        validation_fraction: float = 0.15,
-        ignore: Columns = None,
-        numbers: Columns = None,
-        categories: Columns = None,
-        precision: str = "float32",
-        verbose: bool = False,
-        random_state: RandomState = None,
-    ) -> None:
-        self.n_components = n_components
-        self.noise = noise
-        self.noisy = noisy
-        self.hidden_sizes = hidden_sizes
-        self.scaling = scaling
-        self.output = output
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.ignore = ignore
-        self.numbers = numbers
-        self.categories = categories
-        self.precision = precision
-        self.verbose = verbose
-        self.random_state = random_state
+    n_components: int | float | None = None
+    _: KW_ONLY
+    noise: float | Sequence[float] | str = 0.0
+    noisy: bool = False
+    hidden_sizes: Sequence[int] | None = None
+    scaling: str | None = None
+    output: str | None = None
+    early_stopping: bool | None = None
+    validation_fraction: float = 0.15
 
     def transform(self, X: Input) -> np.ndarray:
-        """Rows to codes.
-
-        Parameters
-        ----------
-        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
-
-        Returns
-        -------
-        codes : float32 array of shape (n_rows, n_components_)
-        """
+        """Rows to codes: a float32 array of shape (n_rows, n_components_)."""
         return self._compute("codes", X)
 
     def inverse_transform(self, X: ArrayLike | pd.DataFrame) -> np.ndarray | pd.DataFrame:
-        """Codes to rows.
+        """Codes to rows: a DataFrame of the learned columns if X is one, or if there are categories.
 
-        Parameters
-        ----------
-        X : array or DataFrame of shape (n_rows, n_components_)
-
-        Returns
-        -------
-        rows : array or DataFrame
-            A DataFrame of the learned columns if X is one, or if there are categories. A code holds
-            nothing of the passthrough columns: an array has NaN for them.
+        A code holds nothing of the passthrough columns: an array has NaN for them.
         """
         rows = self.predictor_.decode(check_array(X)).astype(self.settings_.dtype, copy=False)
         return self.schema_.from_decoded(rows, X.index if isinstance(X, pd.DataFrame) else None)
 
     def reconstruct(self, X: Input) -> Data:
-        """Rows to codes and back; or, for a denoiser, clean copies. Missing values get values.
-
-        Parameters
-        ----------
-        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
-
-        Returns
-        -------
-        rows : array or DataFrame, like X
-        """
+        """Rows to codes and back, in the form of X and without missing values. A denoiser cleans them."""
         return self._reconstruct(X)
 
     def score(self, X: Input, y: object = None) -> float:
         """Minus a row's mean squared error, in the data's units. A denoiser first adds its noise to X.
 
-        Parameters
-        ----------
-        X : array, DataFrame or sparse matrix of shape (n_rows, n_columns)
-        y : ignored
-
-        Returns
-        -------
-        score : float
-            A wrong category counts 1, and a missing value 0.
+        A wrong category counts 1, and a missing value 0.
         """
         rows = self._encode(X).values
         n_numbers = self.schema_.n_numbers
