@@ -1,19 +1,15 @@
 import gzip
 import os
-import struct
 import sys
 from importlib import import_module
 
 import numpy as np
 import pytest
+from helpers import idx_bytes
 
 from autoencoder_models.io import mnist
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-
-
-def idx_bytes(array):
-    return struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape) + array.tobytes()
 
 
 @pytest.fixture
@@ -67,3 +63,11 @@ def command(tmp_path, monkeypatch, capsys):
 def run(command):
     """`command`, for the verbs of `autoencoder`."""
     return lambda line, **options: command(f"autoencoder {line}", **options)
+
+
+@pytest.fixture
+def cells():
+    """Two numbers and a category of three labels, with gaps."""
+    rng = np.random.default_rng(0)
+    x = np.c_[rng.normal(size=(40, 2)), rng.integers(3, size=40)]
+    return np.where(rng.random(x.shape) < 0.2, np.nan, x)

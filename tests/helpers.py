@@ -1,5 +1,6 @@
 """What several test files use."""
 
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,10 @@ from numpy.testing import assert_allclose
 
 ROOT = Path(__file__).parents[1]
 STORED = ROOT / "tests" / "stored"
+
+
+def idx_bytes(array):
+    return struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape) + array.tobytes()
 
 
 def assert_same_file(found_path, expected_path):

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import tensorflow.compat.v1 as tf
+from autoencoder_models.data import mnist
 from autoencoder_models.scripts import autoencoder
 
 import autoencoder_models as am
-from autoencoder_models.data import mnist
 from autoencoder_models.preprocessing import Scaler
 
 rng = np.random.default_rng(0)

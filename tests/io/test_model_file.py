@@ -5,12 +5,12 @@ import signal
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
 import zoo
+from helpers import STORED
 from numpy.testing import assert_allclose
 
 import autoencoder_models as am
@@ -18,7 +18,6 @@ from autoencoder_models.io import model_file
 from autoencoder_models.runtime.predictor import Predictor
 from autoencoder_models.tasks.loading import build_backend
 
-STORED = Path(__file__).parent / "stored"
 OPEN_ENDED = ["arguments", "parameters"]  # of a constructor
 
 

@@ -12,21 +12,16 @@ import pandas as pd
 import pytest
 import tensorflow as tf
 import zoo
+from helpers import STORED
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
-from test_gaps_and_categories import animals, with_missing
-from test_photos import TINY, as_bytes, drawing, with_noise
+from samples import TINY, animals, as_bytes, drawing, with_missing, with_noise
 
 from autoencoder_models import PictureDenoiser, load_model
 from autoencoder_models.runtime import onnx_file
 from autoencoder_models.support import extras
 
-FORMAT_1 = Path(__file__).parent / "stored" / "version_1"
-
-
-@pytest.fixture
-def run(command):
-    return lambda line, **options: command(f"autoencoder {line}", **options)
+FORMAT_1 = STORED / "version_1"
 
 
 def assert_both_write_the_same(run, verbs, data, ending="csv"):

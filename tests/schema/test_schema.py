@@ -136,7 +136,7 @@ def test_rows_of_pixels_are_told_in_any_units_but_not_under_names(digits):
         assert isinstance(decide(pd.DataFrame(rows).add_prefix("pixel")), TableSchema)
 
 
-def test_statistics_are_those_of_the_tame_cells():
+def test_statistics_are_those_of_the_usual_cells():
     X = np.random.default_rng(0).normal(5, 2, (200_000, 4))
     X[:, 3] *= X[:, 3] > 8  # mostly zeros
     spoiled = X.copy()

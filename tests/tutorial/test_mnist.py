@@ -8,7 +8,7 @@ from importlib import resources
 
 import numpy as np
 import pytest
-from conftest import idx_bytes
+from helpers import idx_bytes
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 

@@ -1,45 +1,19 @@
-"""Pictures of any size: tiny networks, on pictures that the tests draw."""
+"""The image denoiser: tiny networks, on images that the tests draw."""
 
 import pickle
-import re
-from pathlib import Path
 
 import numpy as np
+import oracle
 import pytest
-import tifffile
+import zoo
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from samples import TINY, as_bytes, drawing, gain, with_noise
 
+import autoencoder_models as am
 from autoencoder_models import ConvolutionalAutoencoder, PictureDenoiser, load_model
 from autoencoder_models.runtime import tiles
 from autoencoder_models.schema.images import ImageSchema
 from autoencoder_models.tasks.denoise import noise_level, patches
-from autoencoder_models.training.trainer import Trainer
-
-TINY = {"hidden_sizes": (8, 8), "batch_size": 2, "random_state": 0}
-
-
-def drawing(seed, shape=(96, 128)):
-    """Discs of even shades from 0 to 1, on a slope."""
-    rng = np.random.default_rng(seed)
-    y, x = np.indices(shape[:2])
-    picture = np.atleast_3d(0.1 + 0.8 * x / shape[1]) * np.ones(shape[2:] or 1)
-    for top, left, radius in rng.random((6, 3)) * [*shape[:2], min(shape[:2]) / 3]:
-        picture[np.hypot(y - top, x - left) < radius] = rng.random(shape[2:] or 1)
-    return picture.reshape(shape)
-
-
-def with_noise(picture, deviation=0.1):
-    return picture + np.random.default_rng(1).normal(0, deviation, picture.shape)
-
-
-def as_bytes(picture):
-    return np.rint(picture.clip(0, 1) * 255).astype(np.uint8)
-
-
-def gain(cleaned, noisy, clean):
-    """How many times smaller the squared error has become."""
-    return np.mean((noisy - clean) ** 2) / np.mean((cleaned - clean) ** 2)
 
 
 @pytest.fixture(scope="module")
@@ -147,68 +121,9 @@ def test_only_so_much_of_the_pictures_is_held(monkeypatch):
     assert len(held) == 5 and 40_000 < sum(patch.size for patch in held) <= 50_000
 
 
-# The command
-
-
-@pytest.fixture
-def run(command):
-    return lambda line, **options: command(f"autoencoder {line}", **options)
-
-
-@pytest.fixture
-def folder(run):
-    """Noisy pictures of each kind, and the clean ones by name."""
-    Path("in").mkdir()
-    clean = {"grey.png": drawing(0), "colour.png": drawing(1, (70, 51, 3)), "deep.png": drawing(2)}
-    clean["stack.tif"] = np.stack([drawing(seed, (50, 60)) for seed in range(5)])
-    noisy = {name: as_bytes(with_noise(picture)) for name, picture in clean.items()}
-    Image.fromarray(noisy["grey.png"]).save("in/grey.png")
-    Image.fromarray(np.dstack([noisy["colour.png"], as_bytes(drawing(3, (70, 51)))])).save("in/colour.png")
-    Image.fromarray(noisy["deep.png"] * np.uint16(257)).save("in/deep.png")
-    tifffile.imwrite("in/stack.tif", noisy["stack.tif"], photometric="minisblack")
-    return clean
-
-
-def pixels(path):
-    return tifffile.imread(path) if path.endswith(".tif") else np.asarray(Image.open(path))
-
-
-def test_a_folder_is_cleaned_in_one_step_and_each_picture_keeps_its_kind(run, folder):
-    out = run("denoise in -o clean --epochs 2 --seed 0")
-    assert "Network: convolutional" in out and Path("clean_before_after.png").exists()
-    assert float(re.search(r"Found noise of (\S+)", out)[1]) == pytest.approx(0.1, rel=0.1)
-    assert sorted(path.name for path in Path("clean").iterdir()) == sorted(folder)
-    for name, clean in folder.items():
-        noisy, cleaned = pixels(f"in/{name}"), pixels(f"clean/{name}")
-        assert (cleaned.shape, cleaned.dtype) == (noisy.shape, noisy.dtype)
-        colours, white = np.s_[..., : clean.shape[-1]], np.iinfo(noisy.dtype).max
-        assert gain(cleaned[colours] / white, noisy[colours] / white, clean) > 2
-    assert_array_equal(pixels("clean/colour.png")[..., 3], pixels("in/colour.png")[..., 3])
-
-
-def test_an_interrupted_fit_resumes_and_its_model_has_one_verb(run, folder, monkeypatch):
-    real, calls = Trainer.train_on, iter(range(99))
-
-    def train_on(network, batches):
-        if next(calls) == 1:
-            raise KeyboardInterrupt
-        return real(network, batches[:3])
-
-    monkeypatch.setattr(Trainer, "train_on", train_on)
-    assert "saved m.npz" in run("fit in -o m.npz --task denoise --noise 0.1 --epochs 3", fails=True)
-    out = run("fit in -o m.npz --resume --task denoise")
-    assert "Trained 2 epochs" in out and "best linear filter" in out and Path("m_before_after.png").exists()
-    run("denoise m.npz in/stack.tif -o clean.npy")
-    assert_array_equal(np.load("clean.npy"), load_model("m.npz").transform(pixels("in/stack.tif")))
-    assert "cannot encode, only denoise" in run("encode m.npz in -o codes.csv", fails=True)
-
-
-def test_bad_input_is_named_before_any_training(run, folder, monkeypatch):
-    monkeypatch.setattr(PictureDenoiser, "fit_schema", None)
-    assert "is an input" in run("denoise in -o in", fails=True)
-    assert "must be a folder" in run("denoise in -o clean.npy", fails=True)
-    tifffile.imwrite("in/z.tif", np.full((9, 9), np.nan, np.float32))
-    assert re.search("z.tif: .*NaN", run("denoise in -o clean", fails=True))
-    Path("in/z.tif").write_bytes(Path("in/stack.tif").read_bytes()[:2000])
-    assert "z.tif: cannot read" in run("denoise in -o clean", fails=True)
-    assert not Path("clean").exists()
+@pytest.mark.parametrize("shape", [(12, 8, 1), (9, 14, 3), (2, 3, 1)])
+def test_the_convolutional_network(shape):
+    model = am.ConvolutionalAutoencoder(shape[2], (3, 4), 0.2, centre=0.4, spread=0.3)
+    picture = np.random.default_rng(0).random(shape)
+    expected = oracle.convolutional(zoo.randomise(model), picture, 0.4, 0.3, 0.2)
+    assert_allclose(model.reconstruct([picture])[0], expected, rtol=1e-4, atol=1e-5 * np.abs(expected).max())

@@ -2,8 +2,8 @@
 
 import json
 import shutil
-from pathlib import Path
 
+import helpers
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import autoencoder_models as am
 
-STORED = Path(__file__).parent / "stored" / "version_1"
+STORED = helpers.STORED / "version_1"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
 
 

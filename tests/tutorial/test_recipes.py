@@ -8,12 +8,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from helpers import ROOT
 from numpy.testing import assert_array_equal
 from PIL import Image
 
 from autoencoder_models.plots import writers
 
-SCRIPTS = Path(__file__).parents[1] / "scripts"
+SCRIPTS = ROOT / "scripts"
 
 
 def numbers(pattern, text):

@@ -1,50 +1,27 @@
-import pickle
+"""The transformer: fewer dimensions, and less noise in rows."""
 
 import numpy as np
+import oracle
 import pandas as pd
 import pytest
+import zoo
 from numpy.testing import assert_allclose, assert_array_equal
+from pandas.testing import assert_frame_equal
+from samples import LEARNED, animals, curved, error, with_missing
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
 
-from autoencoder_models import AutoencoderDetector, AutoencoderImputer, AutoencoderTransformer, load_model
+from autoencoder_models import AutoencoderTransformer, load_model
 from autoencoder_models.schema import deciding
 from autoencoder_models.schema.base import Overrides
+from autoencoder_models.tasks.reduce import linear
+from autoencoder_models.tasks.reduce.network import MixedAutoencoder
 from autoencoder_models.training.run import Monitor
-
-
-def curved(n_rows, seed=0):
-    """Rows near a bent sheet in eight columns of different units."""
-    rng = np.random.default_rng(seed)
-    bends = np.random.default_rng(99).normal(size=(2, 8))
-    X = np.sin(rng.normal(size=(n_rows, 2)) @ bends) + 0.05 * rng.normal(size=(n_rows, 8))
-    return X * 10.0 ** np.arange(-3, 5)
-
-
-def error(X, rebuilt, scale=1):
-    return np.mean(((X - rebuilt) / scale) ** 2)
-
-
-@pytest.mark.parametrize(
-    "estimator",
-    [
-        AutoencoderTransformer(epochs=2, hidden_sizes=(4,)),
-        AutoencoderDetector(epochs=2, hidden_sizes=(4,)),
-        AutoencoderImputer(epochs=2),
-    ],
-    ids=["transformer", "detector", "imputer"],
-)
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_scikit_learns_own_checks(estimator):
-    results = check_estimator(estimator, on_fail=None)
-    assert len(results) > 40
-    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+from autoencoder_models.training.stacked import StackedAutoencoder
 
 
 def test_pipeline_search_and_data_frames():
@@ -116,38 +93,6 @@ def test_units_offsets_and_nearly_constant_columns_do_no_harm():
     assert result(with_idle_columns) < 1.3 * plain
 
 
-def test_choices_can_be_overridden_and_read_back():
-    chosen = AutoencoderTransformer(epochs=1).fit(load_iris().data[:10])
-    assert (chosen.scaling_, chosen.output_, chosen.n_components_, chosen.batch_size_) == (
-        "standard",
-        "linear",
-        2,
-        10,
-    )
-    settings = {"n_components": 3, "hidden_sizes": [7, 6], "scaling": "minmax", "output": "linear"}
-    settings |= {"epochs": 2, "batch_size": 9, "learning_rate": 0.02, "noise": 0.1}
-    for kind in (AutoencoderTransformer, AutoencoderDetector):
-        model = kind(**settings).fit(load_iris().data)
-        assert {name: getattr(model, f"{name}_") for name in settings} == settings
-        assert model.model_.layer_sizes == [7, 6, 3] and len(model.costs_) == 2
-
-
-@pytest.mark.parametrize(
-    ("estimator", "message"),
-    [
-        (AutoencoderTransformer(0), "n_components"),
-        (AutoencoderTransformer(noise=-1), "noise"),
-        (AutoencoderTransformer(scaling="robust"), "scaling"),
-        (AutoencoderTransformer(scaling="standard", output="sigmoid"), "sigmoid"),
-        (AutoencoderTransformer(hidden_sizes=8), "hidden_sizes"),
-        (AutoencoderDetector(0.7), "contamination"),
-    ],
-)
-def test_bad_settings_are_named(estimator, message, rows):
-    with pytest.raises(ValueError, match=message):
-        estimator.fit(rows)
-
-
 def test_early_stopping_keeps_the_best_weights(digits):
     X = digits[0][:200].reshape(200, -1)
     model = AutoencoderTransformer(4, hidden_sizes=(64,), epochs=60, early_stopping=True, random_state=0)
@@ -156,50 +101,6 @@ def test_early_stopping_keeps_the_best_weights(digits):
     model.fit_schema(schema, schema.encode(X), monitor)
     assert len(weights) < 60
     assert_array_equal(model.model_.getWeights(), weights[np.argmin(model.run_.validation_errors)])
-
-
-@pytest.fixture(scope="module")
-def detector():
-    """Fitted on a table with 20 odd rows at its start: each column is plausible, their combination is not."""
-    X = curved(620)
-    X[:20] = np.random.default_rng(0).permuted(X, axis=0)[:20]
-    return AutoencoderDetector(0.1, random_state=0).fit(X), X
-
-
-def test_detector_finds_odd_rows_in_its_own_table(detector):
-    model, X = detector
-    assert roc_auc_score(np.arange(620) < 20, -model.score_samples(X)) > 0.85
-    assert np.mean(model.predict(X) == -1) == pytest.approx(0.1, abs=0.005)
-    assert 0.03 < np.mean(model.predict(curved(2000, seed=1)) == -1) < 0.2
-
-
-def test_a_score_depends_on_its_own_row_alone(detector, tmp_path):
-    model, X = detector
-    scores = model.score_samples(X)
-    assert_allclose(model.score_samples(X[::-1])[::-1], scores, rtol=1e-6)
-    assert_allclose([model.score_samples(X[[row]])[0] for row in range(99)], scores[:99], rtol=1e-6)
-    model.save(tmp_path / "model.npz")
-    for copy in (
-        pickle.loads(pickle.dumps(model)),
-        load_model(tmp_path / "model.npz"),
-    ):
-        assert_array_equal(copy.decision_function(X), model.decision_function(X))
-
-
-def test_the_column_at_fault_has_the_largest_share(detector):
-    model, X = detector
-    spoiled = X[100:108] + 8 * np.diag(X.std(axis=0))
-    shares = model.column_shares(spoiled)
-    assert_allclose(shares.sum(axis=1), 1)
-    assert shares.argmax(axis=1).tolist() == list(range(8))
-    assert np.isfinite(model.score_samples(np.full((1, 8), 1e33))).all()
-
-
-def test_novelty_takes_its_threshold_from_rows_it_did_not_learn():
-    X = np.random.default_rng(0).normal(size=(1100, 30))
-    model = AutoencoderDetector(0.1, novelty=True, epochs=150, random_state=0).fit(pd.DataFrame(X[:100]))
-    assert 0.02 < np.mean(model.predict(X[100:]) == -1) < 0.2
-    assert not hasattr(model, "fit_predict")
 
 
 def test_load_model_gives_the_estimator_that_was_saved(tmp_path):
@@ -212,38 +113,8 @@ def test_load_model_gives_the_estimator_that_was_saved(tmp_path):
         pd.testing.assert_frame_equal(load_model(tmp_path / "model.npz").reconstruct(X), model.reconstruct(X))
 
 
-def test_there_is_one_threshold(command, rows):
-    model = AutoencoderDetector(epochs=2).fit(rows)
-    model.offset_ = np.median(model.score_samples(rows))
-    model.save("model.npz")
-    np.save("rows.npy", rows)
-    assert "32 of 64 rows" in command("autoencoder score model.npz rows.npy -o scores.csv")
-    assert_array_equal(pd.read_csv("scores.csv")["outlier"], load_model("model.npz").predict(rows) == -1)
-
-
-@pytest.mark.parametrize("shape", [(300, 2), (120, 30), (1000, 10)])
-def test_a_table_without_outliers_has_next_to_none_flagged(shape):
-    X = np.random.default_rng(0).normal(size=shape)
-    assert 0 < np.mean(AutoencoderDetector(random_state=0).fit_predict(X) == -1) <= 0.02
-
-
-def test_one_wild_cell_does_not_blind_the_detector():
-    X = load_wine().data
-    X[[3, 40, 77, 120, 160], 0], X[99, 0] = 25, 999
-    flagged = np.flatnonzero(AutoencoderDetector(random_state=0).fit_predict(X) == -1)
-    assert {3, 40, 77, 99, 120, 160} <= set(flagged) and len(flagged) < 12
-
-
-@pytest.mark.parametrize("n_flags", [62, 63])
-def test_one_more_column_does_not_hide_a_small_one(n_flags):
-    rng = np.random.default_rng(0)
-    X = np.c_[rng.integers(2, size=(300, n_flags)), rng.normal(0.02, 0.002, 300)]
-    X[:5, -1] = 0.2
-    assert (AutoencoderDetector(random_state=0).fit_predict(X)[:5] == -1).all()
-
-
 @pytest.mark.parametrize("noise", [0, 0.3])
-def test_a_wild_cell_barely_moves_the_other_rows(noise):
+def test_an_extreme_value_barely_moves_the_other_rows(noise):
     X = load_wine().data
     spoiled = X.copy()
     spoiled[0, 0] = 9999
@@ -293,9 +164,61 @@ def test_counts_never_come_back_negative():
     assert model.inverse_transform(np.random.default_rng(0).normal(0, 5, (50, 2))).min() == 0
 
 
-@pytest.mark.parametrize("kind", [AutoencoderTransformer, AutoencoderDetector])
-def test_the_same_numbers_give_the_same_model_in_any_type(kind):
-    X = np.random.default_rng(0).integers(1, 6, (60, 6))
-    forms = [X, X.astype(np.uint8), X.astype(np.float32), X.tolist(), pd.DataFrame(X), sparse.csr_array(X)]
-    first, *others = (kind(epochs=2, random_state=0).fit(form).costs_ for form in forms)
-    assert others == [first] * len(others)
+def test_a_reducer_keeps_categories_and_looks_past_missing_values():
+    model = AutoencoderTransformer(2, epochs=60, random_state=0).fit(with_missing(animals(400)))
+    whole = animals(200, seed=5)
+    rebuilt = model.reconstruct(with_missing(whole))
+    assert rebuilt.dtypes.equals(whole.dtypes)
+    assert_frame_equal(rebuilt[["id", "name"]], whole[["id", "name"]])
+    assert np.mean(rebuilt["kind"] == whole["kind"]) > 0.97
+    assert (rebuilt["length"] - whole["length"]).std() < 0.15 * whole["length"].std()
+    assert list(model.inverse_transform(model.transform(whole))) == LEARNED
+
+
+def test_a_complete_table_of_numbers_gets_the_plain_network_which_still_takes_missing_values():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 2)) @ rng.normal(size=(2, 12))
+    model = AutoencoderTransformer(2, epochs=1).fit(X)
+    assert type(model.model_) is StackedAutoencoder
+    rebuilt = model.reconstruct(np.where(np.arange(12) == 3, np.nan, X))
+    assert np.std(rebuilt[:, 3] - X[:, 3]) < 0.05 * X[:, 3].std()
+
+
+def test_noisy_rows_alone_teach_a_denoiser():
+    rng = np.random.default_rng(0)
+    clean = rng.normal(size=(500, 2)) @ rng.normal(size=(2, 10))
+    noisy = clean + rng.normal(0, 0.5, clean.shape)
+    model = AutoencoderTransformer(noise=0.5, noisy=True, epochs=20, early_stopping=True, random_state=0)
+    assert np.mean((model.fit(noisy).reconstruct(noisy) - clean) ** 2) < 0.3 * 0.5**2
+
+
+@pytest.mark.parametrize("share", [0.5, 0.95])
+def test_a_share_takes_the_size_that_pca_would(share):
+    X = load_wine().data
+    expected = PCA(share).fit(X / X.std(axis=0)).n_components_
+    assert AutoencoderTransformer(share, epochs=1).fit(X).n_components_ == expected
+
+
+def test_a_sparse_matrix_is_never_made_dense_whole(monkeypatch):
+    X = sparse.random(30_000, 40, density=0.05, format="csr", random_state=0)
+    heights, real = [], type(X).toarray
+    monkeypatch.setattr(type(X), "toarray", lambda part: heights.append(part.shape[0]) or real(part))
+    model = AutoencoderTransformer(3, epochs=1).fit(X)
+    assert_allclose(model.transform(X)[:9], model.transform(real(X[:9])), atol=1e-6)
+    assert max(heights) < 15_000
+
+
+def test_missing_values_cost_nothing_and_categories_have_a_softmax(cells):
+    model = MixedAutoencoder(3, [8, 2], [3], has_missing=True, shortcut=True)
+    code, out, cost = oracle.mixed(zoo.randomise(model), cells)
+    assert_allclose(model.transform(cells), code, atol=1e-5)
+    assert_allclose(model.reconstruct(cells), out, atol=1e-5)
+    assert_allclose(model.partial_fit(cells), cost, rtol=1e-5)
+
+
+def test_the_linear_filter_is_wieners():
+    rng = np.random.default_rng(0)
+    clean, noise = rng.normal(size=(300, 4)) @ rng.normal(size=(4, 4)) + 5, np.array([0.1, 0.5, 1, 2])
+    covariance, given = np.cov(clean.T, bias=True), rng.normal(size=(9, 4))
+    gain = np.linalg.solve(covariance + np.diag(noise**2), covariance)
+    assert_allclose(linear.wiener(clean, noise, 4)(given), clean.mean(0) + (given - clean.mean(0)) @ gain)

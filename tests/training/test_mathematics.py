@@ -1,3 +1,5 @@
+"""The networks and their training, against the oracle."""
+
 import numpy as np
 import oracle
 import pytest
@@ -6,11 +8,7 @@ import zoo
 from numpy.testing import assert_allclose
 
 import autoencoder_models as am
-from autoencoder_models.tasks.detect import network as multinoise
-from autoencoder_models.tasks.impute.network import ImputingAutoencoder
-from autoencoder_models.tasks.reduce import linear
-from autoencoder_models.tasks.reduce.network import MixedAutoencoder
-from autoencoder_models.training import batches, columns, hardware, muon, precision
+from autoencoder_models.training import batches, hardware, muon, precision
 
 ORACLES = {
     "agn": oracle.agn,
@@ -176,58 +174,8 @@ def test_a_deep_variational_model_samples_what_it_saw():
     assert np.median(distances.min(axis=1)) < 0.02 and len(set(distances.argmin(axis=1))) == 3
 
 
-@pytest.fixture
-def cells():
-    """Two numbers and a category of three labels, with gaps."""
-    rng = np.random.default_rng(0)
-    x = np.c_[rng.normal(size=(40, 2)), rng.integers(3, size=40)]
-    return np.where(rng.random(x.shape) < 0.2, np.nan, x)
-
-
-def test_gaps_cost_nothing_and_categories_have_a_softmax(cells):
-    model = MixedAutoencoder(3, [8, 2], [3], has_missing=True, shortcut=True)
-    code, out, cost = oracle.mixed(zoo.randomise(model), cells)
-    assert_allclose(model.transform(cells), code, atol=1e-5)
-    assert_allclose(model.reconstruct(cells), out, atol=1e-5)
-    assert_allclose(model.partial_fit(cells), cost, rtol=1e-5)
-
-
-def test_the_detectors_errors(cells):
-    model = multinoise.MultiNoiseAutoencoder(
-        3, [8, 2], [0.3, 1, 2], skip=True, category_sizes=[3], has_missing=True, noise=0.5
-    )
-    expected = oracle.multinoise_errors(zoo.randomise(model), cells, 0.5, model.levels)
-    with model.graph.as_default():
-        known = columns.known(model.x)
-        errors = model.errors(model.layout.one_hot(model.x), known, model.weights) * known
-    assert_allclose(model.sess.run(errors, {model.x: cells}), expected, rtol=1e-4, atol=1e-5)
-
-
-def test_the_imputers_answer(cells):
-    edges = [[-2, 0, 0.5, 2], [-1, 1]]
-    model = ImputingAutoencoder(3, [3], edges, n_hidden=6, n_blocks=1, n_members=2)
-    expected = oracle.imputing(zoo.randomise(model), cells, edges)
-    assert_allclose(model.reconstruct(cells), expected, atol=1e-5)
-
-
-@pytest.mark.parametrize("shape", [(12, 8, 1), (9, 14, 3), (2, 3, 1)])
-def test_the_convolutional_network(shape):
-    model = am.ConvolutionalAutoencoder(shape[2], (3, 4), 0.2, centre=0.4, spread=0.3)
-    picture = np.random.default_rng(0).random(shape)
-    expected = oracle.convolutional(zoo.randomise(model), picture, 0.4, 0.3, 0.2)
-    assert_allclose(model.reconstruct([picture])[0], expected, rtol=1e-4, atol=1e-5 * np.abs(expected).max())
-
-
 def test_muon_gives_each_direction_a_step_of_about_one_size():
     rng = np.random.default_rng(0)
     left, right = np.linalg.qr(rng.normal(size=(20, 3)))[0], np.linalg.qr(rng.normal(size=(3, 3)))[0]
     found = muon.orthogonalise(tf.constant(left * [9, 3, 0.5] @ right, tf.float32)).numpy()
     assert_allclose(left.T @ found @ right.T, np.eye(3), atol=0.35)
-
-
-def test_the_linear_filter_is_wieners():
-    rng = np.random.default_rng(0)
-    clean, noise = rng.normal(size=(300, 4)) @ rng.normal(size=(4, 4)) + 5, np.array([0.1, 0.5, 1, 2])
-    covariance, given = np.cov(clean.T, bias=True), rng.normal(size=(9, 4))
-    gain = np.linalg.solve(covariance + np.diag(noise**2), covariance)
-    assert_allclose(linear.wiener(clean, noise, 4)(given), clean.mean(0) + (given - clean.mean(0)) @ gain)

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 import tensorflow as tf
 import tifffile
-from conftest import idx_bytes
+from helpers import idx_bytes
 from numpy.testing import assert_allclose
 from PIL import Image
 from sklearn.datasets import load_wine
@@ -22,11 +22,6 @@ from autoencoder_models.cli import fitting
 from autoencoder_models.training.network import Network
 
 FEATURES = ["=height", "weight", "$x_$"]
-
-
-@pytest.fixture
-def run(command):
-    return lambda line, **options: command(f"autoencoder {line}", **options)
 
 
 @pytest.fixture

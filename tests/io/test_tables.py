@@ -132,7 +132,7 @@ def test_a_first_row_in_doubt_names_the_options(read, first_row):
     assert len(read(counts_below(first_row), known_names=first_row.split(",")[1:]).data) == 12
 
 
-def test_a_first_row_of_many_gaps_is_no_header(read):
+def test_a_first_row_of_many_missing_values_is_no_header(read):
     assert list(read("a,b,c,d\n\n,,,4\n1,2,3,4\n5,6,7,9\n2,2,1,4\n").data) == list("abcd")
     assert list(read("a,b\n1,2\n3\n5,6\n").data) == ["a", "b"]
 
@@ -193,7 +193,7 @@ def test_cells_can_be_had_as_they_were_typed(read):
     ]
 
 
-def test_gaps_have_many_marks_and_a_row_of_them_is_a_row(read):
+def test_missing_values_have_many_marks_and_a_row_of_them_is_a_row(read):
     names, rows = learned(read("a,b\n1,?\nNA,NA\n,\n n/a ,2\n3,\n-,4\n"))
     assert_array_equal(rows, [[1, np.nan], [np.nan] * 2, [np.nan, 2], [3, np.nan], [np.nan, 4]])
 

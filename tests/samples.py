@@ -1,0 +1,67 @@
+"""Tables and images that the tests make up."""
+
+import numpy as np
+import pandas as pd
+
+
+def curved(n_rows, seed=0):
+    """Rows near a bent sheet in eight columns of different units."""
+    rng = np.random.default_rng(seed)
+    bends = np.random.default_rng(99).normal(size=(2, 8))
+    X = np.sin(rng.normal(size=(n_rows, 2)) @ bends) + 0.05 * rng.normal(size=(n_rows, 8))
+    return X * 10.0 ** np.arange(-3, 5)
+
+
+def error(X, rebuilt, scale=1):
+    return np.mean(((X - rebuilt) / scale) ** 2)
+
+
+LEARNED = ["kind", "mass", "length", "legs", "flies"]
+
+
+def animals(n_rows, seed=0):
+    """Each kind has its own size, and a mass that grows with the cube of the length."""
+    rng = np.random.default_rng(seed)
+    kind = rng.integers(3, size=n_rows)
+    length = np.array([20, 35, 60])[kind] + rng.normal(0, 3, n_rows)
+    columns = {
+        "id": np.arange(n_rows) + 100,
+        "kind": pd.Categorical(np.array(["=bird", "cat", "dog"])[kind]),
+        "mass": (length**3 / 9 * rng.normal(1, 0.03, n_rows)).round(),
+        "length": length.round(1).astype(np.float32),
+        "legs": pd.array(np.where(kind, 4, 2), "Int64"),
+        "flies": pd.array(kind == 0, "boolean"),
+        "name": [f"pet {n}" for n in range(n_rows)],
+    }
+    return pd.DataFrame(columns, index=np.arange(n_rows)[::-1])
+
+
+def with_missing(frame, share=0.15):
+    is_missing = (np.random.default_rng(1).random(frame.shape) < share) & frame.columns.isin(LEARNED)
+    return frame.mask(is_missing)
+
+
+TINY = {"hidden_sizes": (8, 8), "batch_size": 2, "random_state": 0}
+
+
+def drawing(seed, shape=(96, 128)):
+    """Discs of even shades from 0 to 1, on a slope."""
+    rng = np.random.default_rng(seed)
+    y, x = np.indices(shape[:2])
+    picture = np.atleast_3d(0.1 + 0.8 * x / shape[1]) * np.ones(shape[2:] or 1)
+    for top, left, radius in rng.random((6, 3)) * [*shape[:2], min(shape[:2]) / 3]:
+        picture[np.hypot(y - top, x - left) < radius] = rng.random(shape[2:] or 1)
+    return picture.reshape(shape)
+
+
+def with_noise(picture, deviation=0.1):
+    return picture + np.random.default_rng(1).normal(0, deviation, picture.shape)
+
+
+def as_bytes(picture):
+    return np.rint(picture.clip(0, 1) * 255).astype(np.uint8)
+
+
+def gain(cleaned, noisy, clean):
+    """How many times smaller the squared error has become."""
+    return np.mean((noisy - clean) ** 2) / np.mean((cleaned - clean) ** 2)
