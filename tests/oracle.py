@@ -165,3 +165,20 @@ def adam(model, w, batches, rates):
             step = rate * np.sqrt(1 - 0.999**t) / (1 - 0.9**t)
             w[name] = w[name] - step * m[name] / (np.sqrt(v[name]) + 1e-8)
     return w, costs
+
+
+def muon(w, gradient_of, steps, rate):
+    """Muon's steps on one weight. Its iteration acts on the singular values alone, so they are used here."""
+    momentum = 0
+    for _ in range(steps):
+        g = gradient_of(w)
+        momentum = 0.9 * momentum + g
+        ahead = 0.9 * momentum + g
+        matrices = ahead.reshape(-1, w.shape[-1]) if w.ndim == 4 else ahead
+        left, values, right = np.linalg.svd(matrices, full_matrices=False)
+        values = values / np.linalg.norm(values, axis=-1, keepdims=True)
+        for _ in range(3):
+            values = 3.4445 * values - 4.7750 * values**3 + 2.0315 * values**5
+        direction = left * values[..., None, :] @ right
+        w = w - rate * 0.2 * np.sqrt(max(matrices.shape)) * direction.reshape(w.shape)
+    return w

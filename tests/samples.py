@@ -65,3 +65,15 @@ def as_bytes(picture):
 def gain(cleaned, noisy, clean):
     """How many times smaller the squared error has become."""
     return np.mean((noisy - clean) ** 2) / np.mean((cleaned - clean) ** 2)
+
+
+def switches(n_rows, noise):
+    """Six independent switches at ±0.5, without and with noise. A linear filter does badly on them."""
+    rng = np.random.default_rng(0)
+    clean = rng.integers(2, size=(n_rows, 6)) - 0.5
+    return clean, clean + rng.normal(0, noise, clean.shape)
+
+
+def best_linear_error(noise):
+    """On `switches`, whose variance is a quarter."""
+    return 0.25 * noise**2 / (0.25 + noise**2)

@@ -13,7 +13,7 @@ def snippets(page, language):
     return "".join(re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL))
 
 
-@pytest.mark.parametrize("page", ["../README", "walkthrough", "models", "tables", "pictures", "model-file"])
+@pytest.mark.parametrize("page", ["../README", "walkthrough", "models", "tables", "images", "model-file"])
 def test_the_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     program = snippets(f"docs/{page}.md", "python")

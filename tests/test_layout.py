@@ -10,6 +10,20 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "autoencoder_models"
 MODULES = {".".join(path.relative_to(PACKAGE).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
 TUTORIAL = ["agn", "tied", "plain", "masking", "variational", "preprocessing"]
+LAYERS = [
+    ["support"],
+    ["preprocessing"],
+    ["io", "plots", "schema"],
+    ["training"],
+    TUTORIAL,
+    ["runtime"],
+    ["tasks"],
+    ["cli"],
+]
+
+
+def layer_of(module):
+    return next(index for index, names in enumerate(LAYERS) if module.split(".")[0] in names)
 
 
 def imports(module):
@@ -26,6 +40,17 @@ def test_imports_run_one_way():
     graph = {module: imports(module) for module in MODULES}
     assert sum(map(len, graph.values())) > 100
     TopologicalSorter(graph).prepare()  # raises on a cycle
+    for module, imported in graph.items():
+        if module != "__init__":
+            assert all(layer_of(other) <= layer_of(module) for other in imported), module
+
+
+def test_no_task_reaches_into_another_and_the_commands_name_none():
+    tasks = {f"tasks.{path.parent.name}" for path in PACKAGE.glob("tasks/*/__init__.py")}
+    assert len(tasks) >= 4
+    for module in set(MODULES) - {"tasks.__init__", "cli.recipes"}:
+        reached = {other.rpartition(".")[0] for other in imports(module)} & tasks
+        assert reached <= {module.rpartition(".")[0]}, module
 
 
 def test_the_layers_of_data_need_no_tensorflow():

@@ -4,6 +4,9 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 
 import autoencoder_models as am
+from autoencoder_models.tasks.detect.network import MultiNoiseAutoencoder
+from autoencoder_models.tasks.impute.network import ImputingAutoencoder
+from autoencoder_models.tasks.reduce.network import MixedAutoencoder
 
 QUIET = {
     "agn": lambda **more: am.AdditiveGaussianNoiseAutoencoder(12, 5, scale=0, **more),
@@ -25,6 +28,14 @@ NOISY = {
     ),
 }
 ALL = QUIET | NOISY
+TAKE_MISSING = {
+    "mixed": lambda **more: MixedAutoencoder(12, [8, 5], has_missing=True, noisy=True, noise=0.05, **more),
+    "multinoise": lambda **more: MultiNoiseAutoencoder(
+        12, [8, 5], [0.5, 2], True, has_missing=True, noise=0.5, **more
+    ),
+    "imputing": lambda **more: ImputingAutoencoder(12, [], [[0, 0.5, 1]] * 12, 5, 1, 2, **more),
+}
+OF_IMAGES = {"convolutional": lambda **more: am.ConvolutionalAutoencoder(1, [4], crop=4, **more)}
 
 
 def weights(model):

@@ -81,7 +81,7 @@ class Network(ABC):
 
     @abstractmethod
     def arguments(self) -> dict[str, object]:
-        """The constructor's arguments, but for the seed and the precision."""
+        """The constructor's arguments, but for seed and precision. A class must have its own to be saved."""
 
     # The graph
 

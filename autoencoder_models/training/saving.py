@@ -19,7 +19,7 @@ OTHER_WAY = "`save_weights` keeps the weights of any network"
 
 def describe(kind: type, arguments: Json) -> Json:
     """A network's class and its constructor's arguments."""
-    if not kind.__module__.startswith("autoencoder_models."):
+    if "arguments" not in vars(kind):  # a subclass, which a file could not tell from its parent
         raise ValueError(
             f"cannot save a {kind.__name__}: a model file holds this package's own models. {OTHER_WAY}"
         )

@@ -15,6 +15,7 @@ import tifffile
 from helpers import idx_bytes
 from numpy.testing import assert_allclose
 from PIL import Image
+from samples import best_linear_error, switches
 from sklearn.datasets import load_wine
 
 from autoencoder_models import load_model
@@ -326,10 +327,12 @@ def test_the_report_is_honest_where_the_code_could_hold_every_row(run):
     assert read_csv("scores.csv")["outlier"].mean() < 0.03
 
 
-def test_a_denoisers_report_compares_with_its_input_and_a_linear_filter(run, table):
-    out = run("fit t.csv -o m.npz --task denoise --epochs 30 --seed 0")
+def test_a_denoisers_report_shows_it_beating_the_best_linear_filter(run):
+    np.save("clean.npy", switches(1500, noise=0)[0])
+    out = run("fit clean.npy -o m.npz --task denoise --noise 0.2 --epochs 60 --seed 0")
     ours, linear, untouched = figures(out)
-    assert "best linear filter" in out and untouched == 1 and ours < 1.1 * linear < 0.6
+    assert linear == pytest.approx(best_linear_error(0.2) / 0.2**2, rel=0.05)
+    assert untouched == 1 and ours < 0.6 * linear
 
 
 def test_a_few_rows_give_a_sound_threshold(run):

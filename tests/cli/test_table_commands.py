@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
-from samples import LEARNED, animals, with_missing
+from samples import LEARNED, animals, best_linear_error, error, switches, with_missing
 
 from autoencoder_models import AutoencoderImputer, load_model
 from autoencoder_models.io.tables import typed_tables
@@ -74,12 +74,14 @@ def test_a_denoiser_leaves_labels_as_they_are(run):
 
 
 def test_denoise_in_one_step_does_not_take_its_rows_for_clean(run):
-    rng = np.random.default_rng(0)
-    clean = rng.normal(size=(400, 1)) * np.ones(8)
-    np.save("noisy.npy", clean + rng.normal(size=clean.shape))
-    run("denoise noisy.npy -o clean.npy --noise 1 --epochs 5")
-    # The best that can be had is 1/9. Taking the rows for clean ones leaves 1/3.
-    assert np.mean((np.load("clean.npy") - clean) ** 2) < 0.2
+    clean, noisy = switches(1500, noise=0.2)
+    np.save("noisy.npy", noisy)
+    run("denoise noisy.npy -o clean.npy --noise 0.2 --epochs 60 --seed 0")
+    run("fit noisy.npy -o m.npz --task denoise --noise 0.2 --epochs 60 --seed 0")
+    as_if_clean = load_model("m.npz").reconstruct(noisy)
+    assert error(clean, np.load("clean.npy")) < 0.7 * min(
+        best_linear_error(0.2), error(clean, as_if_clean) / 0.8
+    )
 
 
 @pytest.mark.parametrize("ending", ["parquet", "xlsx", "csv.gz"])

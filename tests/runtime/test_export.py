@@ -12,9 +12,8 @@ import pandas as pd
 import pytest
 import tensorflow as tf
 import zoo
-from helpers import STORED
+from helpers import STORED, assert_same_file
 from numpy.testing import assert_allclose
-from pandas.testing import assert_frame_equal
 from samples import TINY, animals, as_bytes, drawing, with_missing, with_noise
 
 from autoencoder_models import PictureDenoiser, load_model
@@ -30,16 +29,7 @@ def assert_both_write_the_same(run, verbs, data, ending="csv"):
         for kind in ("npz", "onnx"):
             given = f"encode_npz.{ending}" if verb == "decode" else data
             run(f"{verb} m.{kind} {given} -o {verb}_{kind}.{ending}")
-        if ending == "npy":
-            expected = np.load(f"{verb}_npz.npy")
-            assert_allclose(
-                np.load(f"{verb}_onnx.npy") * 1.0, expected, atol=1e-4 + (expected.dtype.kind == "u")
-            )
-            continue
-        tables = [pd.read_csv(f"{verb}_{kind}.csv") for kind in ("npz", "onnx")]
-        for table in tables if verb == "score" else []:
-            table["expected"] = pd.to_numeric(table["expected"], errors="coerce")
-        assert_frame_equal(*tables, rtol=1e-3, atol=1e-3)
+        assert_same_file(f"{verb}_onnx.{ending}", f"{verb}_npz.{ending}")
 
 
 @pytest.mark.parametrize(
@@ -52,9 +42,12 @@ def assert_both_write_the_same(run, verbs, data, ending="csv"):
     ],
 )
 def test_an_export_writes_what_its_model_does(run, options, verbs):
-    with_missing(animals(80)).to_csv("t.csv", index=False)
+    table = with_missing(animals(80))
+    table.loc[:70, "kind"] = np.roll(table.loc[:70, "kind"], 1)  # so that some rows' worst cell is a label
+    table.to_csv("t.csv", index=False)
     run(f"fit t.csv -o m.npz --epochs 3 --seed 0 {options}")
     assert_both_write_the_same(run, verbs, "t.csv")
+    assert "score" not in verbs or pd.read_csv("score_onnx.csv")["expected"].isin(["cat", "dog"]).any()
 
 
 @pytest.mark.parametrize("kind", ["noisy_agn", "tied", "deep_variational", "stacked_tied"])

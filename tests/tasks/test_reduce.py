@@ -7,7 +7,7 @@ import pytest
 import zoo
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
-from samples import LEARNED, animals, curved, error, with_missing
+from samples import LEARNED, animals, best_linear_error, curved, error, switches, with_missing
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.decomposition import PCA
@@ -151,11 +151,9 @@ def test_a_denoiser_is_never_worse_than_its_input_in_any_column(X, noise, most):
 
 
 def test_training_takes_a_denoiser_past_the_linear_filter_that_it_starts_as():
-    rng = np.random.default_rng(0)
-    train, test = np.split(rng.integers(2, size=(1500, 6)) * 1.0 - 0.5, [1000])
-    noisy = test + rng.normal(0, 0.2, test.shape)
-    model = AutoencoderTransformer(noise=0.2, epochs=60, random_state=0).fit(train)
-    assert error(test, model.reconstruct(noisy)) < 0.6 * error(test, noisy * 0.25 / (0.25 + 0.2**2))
+    clean, noisy = switches(1500, noise=0.2)
+    model = AutoencoderTransformer(noise=0.2, epochs=60, random_state=0).fit(clean[:1000])
+    assert error(clean[1000:], model.reconstruct(noisy[1000:])) < 0.6 * best_linear_error(0.2)
 
 
 def test_counts_never_come_back_negative():
@@ -184,12 +182,10 @@ def test_a_complete_table_of_numbers_gets_the_plain_network_which_still_takes_mi
     assert np.std(rebuilt[:, 3] - X[:, 3]) < 0.05 * X[:, 3].std()
 
 
-def test_noisy_rows_alone_teach_a_denoiser():
-    rng = np.random.default_rng(0)
-    clean = rng.normal(size=(500, 2)) @ rng.normal(size=(2, 10))
-    noisy = clean + rng.normal(0, 0.5, clean.shape)
-    model = AutoencoderTransformer(noise=0.5, noisy=True, epochs=20, early_stopping=True, random_state=0)
-    assert np.mean((model.fit(noisy).reconstruct(noisy) - clean) ** 2) < 0.3 * 0.5**2
+def test_noisy_rows_alone_teach_a_denoiser_more_than_its_linear_start():
+    clean, noisy = switches(1500, noise=0.2)
+    model = AutoencoderTransformer(noise=0.2, noisy=True, epochs=60, random_state=0)
+    assert error(clean, model.fit(noisy).reconstruct(noisy)) < 0.7 * best_linear_error(0.2)
 
 
 @pytest.mark.parametrize("share", [0.5, 0.95])

@@ -179,3 +179,18 @@ def test_muon_gives_each_direction_a_step_of_about_one_size():
     left, right = np.linalg.qr(rng.normal(size=(20, 3)))[0], np.linalg.qr(rng.normal(size=(3, 3)))[0]
     found = muon.orthogonalise(tf.constant(left * [9, 3, 0.5] @ right, tf.float32)).numpy()
     assert_allclose(left.T @ found @ right.T, np.eye(3), atol=0.35)
+
+
+@pytest.mark.parametrize("shape", [(7, 4), (4, 7), (2, 6, 5), (3, 3, 2, 4)], ids=str)
+def test_muons_steps(shape):
+    start, target = np.random.default_rng(0).normal(size=(2, *shape))
+    with tf.Graph().as_default(), tf.Session() as session:
+        weight, bias = tf.Variable(start, dtype=tf.float32), tf.Variable([1.0])
+        cost = tf.reduce_sum((weight - target) ** 4) / 4 + bias[0]
+        step = muon.MuonOptimizer(lambda: tf.constant(0.1), [weight]).minimize(cost)
+        session.run(tf.global_variables_initializer())
+        for _ in range(4):
+            session.run(step)
+        found, found_bias = session.run([weight, bias])
+    assert_allclose(found, oracle.muon(start, lambda w: (w - target) ** 3, 4, 0.1), atol=1e-4)
+    assert_allclose(found_bias, 1 - 4 * 0.1, atol=1e-4)  # Adam moves by its rate under a steady gradient

@@ -26,8 +26,9 @@ def pixels(path):
         return np.asarray(image)
 
 
-def test_the_first_posts_recipe_lands_in_its_ranges(command):
-    out = command("train_agn --seed 1")
+@pytest.mark.parametrize("options", ["", "--fast"])
+def test_the_first_posts_recipe_lands_in_its_ranges(command, options):
+    out = command(f"train_agn --seed 1 {options}")
     costs = numbers(r"^Epoch: \d{4} cost= (\d+\.\d{9})$", out)
     assert len(costs) == 20 and 17_000 < costs[0] < 21_000 and 6_500 < costs[-1] < 10_000
     assert 580_000 < numbers(r"^Total cost: (\S+)", out)[0] < 800_000
@@ -60,8 +61,9 @@ def test_the_second_posts_recipe_lands_in_its_ranges(command):
     assert len(list(Path("IMAGE_data").glob("tied_*.png"))) == 4
 
 
-def test_other_data_and_a_seed(command, small_mnist):
-    line = "train_tied --data small --epochs 2 --hidden 7 --scale 0.1 --seed 4 --output models/m.npz"
+@pytest.mark.parametrize("recipe", ["train_agn", "train_tied"])
+def test_other_data_and_a_seed(command, small_mnist, recipe):
+    line = f"{recipe} --data small --epochs 2 --hidden 7 --scale 0.1 --seed 4 --output models/m.npz"
     assert command(line) == command(line)
     assert Path("models/m.npz").exists()
 

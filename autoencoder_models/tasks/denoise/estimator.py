@@ -213,5 +213,5 @@ def _split_images(X: ArrayLike | Sequence[ArrayLike], schema: ImageSchema | None
             if schema:
                 schema.check_range(images[-1])
         except ValueError as error:
-            raise ValueError(f"picture {index}: {error}") from None
+            raise ValueError(f"image {index}: {error}") from None
     return images
