@@ -89,12 +89,9 @@ def reading(folder):
 def commands():
     installed = Path(sys.executable).parent
     plain = job(ours.command, sys.executable, Path(__file__).resolve().with_name("plain_post.py"))
-    yield (
-        "`train_agn`, the whole command",
-        2,
-        job(ours.command, installed / "train_agn"),
-        {"the plain recipe": plain},
-    )
+    for options in ([], ["--fast"]):
+        name = f"`{' '.join(['train_agn', *options])}`, the whole command"
+        yield name, 2, job(ours.command, installed / "train_agn", *options), {"the plain recipe": plain}
     numpy = {"`import numpy`": job(ours.command, sys.executable, "-c", "import numpy")}
     for name in ["train_agn", "train_tied", "export_images", "autoencoder"]:
         yield f"`{name} --help`", 7, job(ours.command, installed / name, "--help"), numpy
