@@ -1,11 +1,13 @@
 """A fitted model as a TensorFlow SavedModel."""
 
+import numpy as np
 import tensorflow.compat.v1 as tf
 
 from ..support.files import PathLike, replacing
 from .frozen import Tensors, freeze
 from .tensorflow_backend import TensorFlowBackend
 
+MAX_STEP = 1e-3  # of a column's spread, between two neighbouring numbers of the type
 SCORES = ["error", "outlier", "worst_column", "expected"]
 SIGNATURES = {  # each one's input and outputs, as the names that it has for the graph's
     "encode": ({"rows": "rows"}, {"codes": "codes"}),
@@ -18,11 +20,12 @@ SIGNATURES = {  # each one's input and outputs, as the names that it has for the
 
 
 def export_saved_model(model: TensorFlowBackend, folder: PathLike) -> list[str]:
-    """Write it, and return its signatures' names. Their numbers are float32, in the user's units."""
-    exported = freeze(model, tf.float32)
+    """Write it, and return its signatures' names. Their numbers are in the user's units."""
+    dtype = tf.float64 if _needs_float64(model) else tf.float32
+    exported = freeze(model, dtype)
     with exported.graph.as_default(), tf.Session() as session, replacing(folder, folder=True) as draft:
         outputs = {
-            name: tf.cast(output, tf.float32) if output.dtype.is_floating else output
+            name: tf.cast(output, dtype) if output.dtype.is_floating and name != "codes" else output
             for name, output in exported.outputs.items()
         }
         signatures = {}
@@ -42,6 +45,14 @@ def export_saved_model(model: TensorFlowBackend, folder: PathLike) -> list[str]:
         except tf.errors.OpError as error:  # such as a full disk
             raise OSError(error.message) from error
     return list(signatures)
+
+
+def _needs_float64(model: TensorFlowBackend) -> bool:
+    """As for a time in seconds since 1970, whose float32 has steps of two minutes."""
+    scaler = model.network.scaler
+    if scaler is None or model.schema.is_images:
+        return False
+    return bool(np.any(np.spacing(np.abs(scaler.offset, dtype=np.float32)) > MAX_STEP * scaler.scale))
 
 
 def _pick(tensors: Tensors, names: dict[str, str]) -> Tensors:
