@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 from typing import Any
 
+from .support.quiet import import_tensorflow_quietly
 from .tasks import TASKS
 from .tasks.task import class_name
 
@@ -27,6 +28,8 @@ __all__ = list(_PATH_OF)
 def __getattr__(name: str) -> Any:
     if name not in _PATH_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name[0].isupper():  # a class, and so a model
+        import_tensorflow_quietly()
     return resolve_name(_PATH_OF[name])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from .session import Session
+from .session import Session, start_tensorflow
 
 MAX_LOGIT = 30.0  # e to this power, and to minus it, are safe in float32
 
@@ -51,6 +51,7 @@ class ColumnLayout:
         """The one-hot form of an array. A missing value stays NaN."""
         if not self.sizes:
             return rows
+        start_tensorflow()
         with Session(tf.Graph(), n_weights=0) as session:
             x = tf.placeholder(tf.float32, rows.shape)
             encoded = session.run(self.one_hot(x), {x: rows})

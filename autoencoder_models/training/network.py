@@ -22,7 +22,7 @@ from .batches import Batches
 from .noise import Noise, SessionNoise, step_key
 from .optimizers import Schedule
 from .precision import uses_bfloat16
-from .session import Feed, Session, refuse_after_fork
+from .session import Feed, Session, refuse_after_fork, start_tensorflow
 
 AnyNetwork = TypeVar("AnyNetwork", bound="Network")
 Ops = TypeVar("Ops")
@@ -91,6 +91,7 @@ class Network(ABC):
         with self.graph.as_default(), tf.variable_scope("", use_resource=True):
             self.step = tf.train.create_global_step()
             yield
+            _refuse_stray_variables(self.weights)
             private.create_slots(self.update_rule, list(self.weights.values()))
         self.n_weights = sum(weight.shape.num_elements() for weight in self.weights.values())
         if self.n_weights > MAX_WEIGHTS:
@@ -136,6 +137,7 @@ class Network(ABC):
             if self._closed:
                 raise RuntimeError("this model is closed")
             if self._session is None:
+                start_tensorflow()
                 session = Session(self.graph, self.n_weights)
                 variables = self.graph.get_collection(tf.GraphKeys.GLOBAL_VARIABLES)
                 session.run([variable.initializer for variable in variables], self._start_values)
@@ -264,3 +266,14 @@ class Network(ABC):
 
     def __reduce__(self) -> tuple[Callable[[Contents], "Network"], tuple[Contents]]:
         return self.from_contents, (self.contents(),)
+
+
+def _refuse_stray_variables(weights: Mapping[str, tf.Variable]) -> None:
+    """`equations` is stated more than once, so what it makes would differ between training and use."""
+    own = {weight.name for weight in weights.values()}
+    stray = [variable.name for variable in tf.trainable_variables() if variable.name not in own]
+    if stray:
+        raise TypeError(
+            f"the variable {stray[0]} is not in `weights`, as a Keras layer's inside `equations` is not: "
+            "make each weight in `initialize_weights`, and use it with tf.matmul"
+        )

@@ -1,5 +1,6 @@
 """A `tf.Session` with our thread settings, whose `run` skips the bookkeeping of a call that it has seen."""
 
+import functools
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 from numpy.typing import ArrayLike
 
+from ..support.quiet import muted_stderr
 from . import hardware, private
 
 FEW_PRODUCTS = 2_000_000  # multiplications that take less time than waking another thread
@@ -56,6 +58,13 @@ class Session(tf.Session):
         """Free the session for good."""
         self._calls.clear()
         super().close()
+
+
+@functools.cache
+def start_tensorflow() -> None:
+    """A process's first run logs what hardware it lacks."""
+    with muted_stderr(), Session(tf.Graph(), n_weights=0) as session:
+        session.run(tf.no_op())
 
 
 def refuse_after_fork() -> None:

@@ -188,3 +188,12 @@ def test_a_forked_worker_gets_an_error_that_names_spawn(rows):
     model.partial_fit(rows)
     with multiprocessing.get_context("fork").Pool(1) as pool, pytest.raises(RuntimeError, match="spawn"):
         pool.apply_async(model.transform, [rows]).get(timeout=60)
+
+
+def test_a_keras_layer_inside_equations_is_named():
+    class WithKeras(AGN):
+        def equations(self, x, weights, noise):
+            return super().equations(tensorflow.keras.layers.Dense(12)(x), weights, noise)
+
+    with pytest.raises(TypeError, match="Keras layer.*initialize_weights"):
+        WithKeras(12, 5)
