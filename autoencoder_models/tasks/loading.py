@@ -1,11 +1,13 @@
 """Opening a model file as what was saved in it."""
 
+import warnings
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from ..io import model_file
 from ..io.contents import Contents
 from ..support.files import PathLike
+from ..support.quiet import import_tensorflow_quietly
 from ..support.records import Json, from_json_dict
 from . import TASKS
 from .task import Task, class_name
@@ -25,8 +27,25 @@ def load_model(path: PathLike) -> "Network | Estimator":
     Either gives the outputs, and trains on, as the saved one would have.
     """
     contents = model_file.read(path)
-    if "estimator" not in contents.header:
-        return build_network(contents, path)
+    if notice := unfinished_notice(contents, path):
+        warnings.warn(notice, stacklevel=2)
+    return (
+        build_estimator(contents, path) if "estimator" in contents.header else build_network(contents, path)
+    )
+
+
+def unfinished_notice(contents: Contents, path: PathLike) -> str:
+    """What to say of the checkpoint of an interrupted fit, or nothing of another file."""
+    with model_file.report_damage(path):
+        run = contents.header.get("estimator", {}).get("run")
+        if run is None or run["finished"]:
+            return ""
+        done = f"{len(run['costs'])} of {run['epochs']} epochs"
+    return f"{path} is unfinished: its training stopped after {done}. `autoencoder fit --resume` finishes it"
+
+
+def build_estimator(contents: Contents, path: PathLike) -> "Estimator":
+    """The estimator of a file that has one."""
     backend = build_backend(contents, path)
     with model_file.report_damage(path):
         saved = contents.header["estimator"]
@@ -37,6 +56,7 @@ def build_network(contents: Contents, path: PathLike) -> "Network":
     """The network of a file, whatever else that holds."""
     if not contents.header:
         raise ValueError(f"{path} holds weights alone: build their network, and call its load_weights")
+    import_tensorflow_quietly()
     with model_file.report_damage(path):
         _, network_path = _find_network(contents.header["network"]["kind"])
         return resolve_name(network_path).from_contents(contents)
@@ -44,10 +64,10 @@ def build_network(contents: Contents, path: PathLike) -> "Network":
 
 def build_backend(contents: Contents, path: PathLike) -> "TensorFlowBackend":
     """The network of a file, with its task's outputs and the file's schema and calibration."""
+    network = build_network(contents, path)  # imports TensorFlow, quietly
     from ..runtime.tensorflow_backend import TensorFlowBackend
     from ..schema import deciding
 
-    network = build_network(contents, path)
     with model_file.report_damage(path):
         header = contents.header
         task, _ = _find_network(header["network"]["kind"])
