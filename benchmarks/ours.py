@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import autoencoder_models as am
-from autoencoder_models.cli.terminal import import_tensorflow_quietly
+from autoencoder_models.support.quiet import import_tensorflow_quietly
 
 
 def rows(n_rows, width):

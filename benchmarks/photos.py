@@ -17,7 +17,7 @@ import numpy as np
 from PIL import Image
 
 import autoencoder_models as am
-from autoencoder_models.cli.terminal import import_tensorflow_quietly
+from autoencoder_models.support.quiet import import_tensorflow_quietly
 
 LEVEL = 25 / 255
 LONG = {"epochs": 400}

@@ -17,7 +17,7 @@ from sklearn.decomposition import PCA
 from sklearn.model_selection import train_test_split
 
 import autoencoder_models as am
-from autoencoder_models.cli.terminal import import_tensorflow_quietly
+from autoencoder_models.support.quiet import import_tensorflow_quietly
 
 
 def noisy(X, seed):

@@ -21,7 +21,7 @@ from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
 import autoencoder_models as am
-from autoencoder_models.cli.terminal import import_tensorflow_quietly
+from autoencoder_models.support.quiet import import_tensorflow_quietly
 
 SIX = ["palmerpenguins/penguins", "AER/CPS1985", "Ecdat/Computers", "ISLR/Hitters", "modeldata/credit_data"]
 SIX += ["ggplot2/diamonds"]

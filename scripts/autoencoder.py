@@ -13,6 +13,7 @@ autoencoder fit table.csv -o model.npz --task detect --ignore target
 autoencoder score model.npz new_rows.csv -o scores.csv
 """
 
+import codecs
 import re
 from argparse import ArgumentTypeError, BooleanOptionalAction
 from pkgutil import resolve_name
@@ -57,32 +58,47 @@ def contamination(text: str) -> float | str:
     return text if text == "auto" else share(text)
 
 
+def encoding(text: str) -> str:
+    """A name that Python knows."""
+    try:
+        "".encode(text)
+    except LookupError:
+        raise ArgumentTypeError(f"it must be an encoding, such as cp1252 or utf-16, not {text!r}") from None
+    return codecs.lookup(text).name
+
+
 def add_reading_options(parser: Parser, images: bool) -> None:
     """How to read DATA."""
     parser.add_argument("--header", action=BooleanOptionalAction, help="whether a table has a header row")
     parser.add_argument(
         "--decimal", choices=[".", ","], metavar="MARK", help="a table's decimal mark: . or ,"
     )
+    parser.option("--encoding", encoding, None, "a text file's, if it is not UTF-8", "NAME")
+    parser.option("--sheet", str, None, "a workbook's, if not its first visible one", "NAME")
     if images:
         either = parser.add_mutually_exclusive_group()
         either.add_argument("--size", type=size, metavar="WxH", help="resize each image")
         either.add_argument("--as-digit", action="store_true", help="prepare each image as an MNIST digit")
 
 
-def add_fitting_options(parser: Parser) -> None:
-    """What DATA means, and how to learn it."""
+def add_fitting_options(parser: Parser, task_options: set[str]) -> None:
+    """What DATA means, and how to learn it. Of the options that only some tasks take, it gets these."""
     for name, text in COLUMN_OPTIONS.items():
         parser.add_argument(f"--{name}", nargs="+", action="extend", metavar="COLUMN", help=text)
+    text = "the marks or numbers that mean missing, in place of the usual ones"
+    parser.add_argument("--missing", nargs="+", action="extend", metavar="MARK", help=text)
     parser.option(
-        "--label", str, None, "pass this column through, and colour the map of the codes by it", "COLUMN"
+        "--label", str, None, "pass this column through, and colour a map of the codes by it", "COLUMN"
     )
     parser.option("--shape", size, None, "each row is an image of this size", "WxH")
-    parser.option(
-        "--code-size", code_size, None, "numbers in a code, or a share of the variance such as 0.95"
-    )
-    parser.option("--noise", amount, None, "its deviation, in the data's units; images are 0 to 1", "S")
-    parser.option("--contamination", contamination, None, "the share of rows to flag (default auto)", "SHARE")
-    parser.add_argument("--novelty", action="store_true", help="the rows to fit on have no outliers")
+    if "code_size" in task_options:
+        parser.option("--code-size", code_size, None, "numbers in a code, or a share of the variance: 0.95")
+    if "noise" in task_options:
+        parser.option("--noise", amount, None, "its deviation, in the data's units; images are 0 to 1", "S")
+    if "contamination" in task_options:
+        parser.option("--contamination", contamination, None, "the share to flag (default auto)", "SHARE")
+    if "novelty" in task_options:
+        parser.add_argument("--novelty", action="store_true", help="the rows to fit on have no outliers")
     parser.option("--epochs", count, None, "train exactly this many, or this many more, with no early stop")
     parser.training_options(precision=None)
 
@@ -117,14 +133,15 @@ def main() -> None:
             command.usage = f"autoencoder {name} [MODEL] DATA -o OUT [options]"
         command.add_argument("-o", "--output", required=True, metavar="OUT", help=output)
         if name == "fit":
-            tasks = list(dict.fromkeys(task.name for task in TASKS))
-            command.add_argument("--task", choices=tasks, help="(default reduce)")
+            choices = list(dict.fromkeys(task.name for task in TASKS))
+            command.add_argument("--task", choices=choices, help="(default reduce)")
             command.add_argument("--noisy", action="store_true", help="DATA has the noise in it already")
             command.add_argument("--resume", action="store_true", help="train on, with the file's settings")
         if name != "export":
-            add_reading_options(command, images=can_fit)
+            add_reading_options(command, images=can_fit and name != "impute")
         if can_fit:
-            add_fitting_options(command)
+            tasks = [task for task in TASKS if name in ("fit", task.verb)]
+            add_fitting_options(command, {option for task in tasks for option in task.options})
     parser.run(run, parse_options)
 
 

@@ -6,7 +6,8 @@ train_agn --epochs 5 --hidden 64 --seed 1
 """
 
 from autoencoder_models.cli.options import RecipeOptions
-from autoencoder_models.cli.terminal import Parser, import_tensorflow_quietly, save_picture, say
+from autoencoder_models.cli.terminal import Parser, save_picture, say
+from autoencoder_models.support.quiet import import_tensorflow_quietly
 
 
 def train(options: RecipeOptions) -> None:

@@ -5,7 +5,8 @@ train_tied --rows 20000 --epochs 50 --scale 0.1
 """
 
 from autoencoder_models.cli.options import RecipeOptions
-from autoencoder_models.cli.terminal import Parser, count, import_tensorflow_quietly, save_picture, say
+from autoencoder_models.cli.terminal import Parser, count, save_picture, say
+from autoencoder_models.support.quiet import import_tensorflow_quietly
 
 TRAINING_ROWS = 5000
 EPOCHS_TO_DISPLAY = 10

@@ -33,7 +33,7 @@ def encode(options: Options) -> None:
             beside(pd.DataFrame(job.compute("codes", part), columns=names), identifiers, ours_first=False)
             for part, identifiers in job.parts_with_identifiers()
         )
-        outputs.write_table(job.output, tables)
+        job.write_table(tables)
     say(f"Wrote {len(job.source):,} codes of {len(names)} numbers to {job.output}")
 
 
@@ -64,10 +64,10 @@ def impute(options: Options) -> None:
 
     if kind == "table" and job.source.input.table and not schema.is_images:
         tables = (
-            schema.fill(fill(part), like=replace(data.part(part), data=cells), as_text=True)
+            schema.fill(fill(part), like=replace(data.part(part), data=cells))
             for part, cells in job.parts_with(list(range(data.data.shape[1])))
         )
-        outputs.write_table(job.output, tables, header=is_named(data.data))
+        job.write_table(tables, header=is_named(data.data))
         say(f"Wrote {len(job.source):,} rows to {job.output}")
     else:
         _write_like_the_input(job, fill, kind)
@@ -96,7 +96,7 @@ def _write_like_the_input(job: Job, compute: Callable[[slice], np.ndarray], kind
     if kind == "array":
         outputs.write_array(job.output, len(job.source), arrays())
     elif kind == "table":
-        outputs.write_table(job.output, tables(), header=is_named(given.data) or not given.table)
+        job.write_table(tables(), header=is_named(given.data) or not given.table)
     else:
         image_schema, _ = job.image_schema()
         dtype, white = np.dtype(data.pixel_type), data.unit * image_schema.float_white

@@ -46,7 +46,7 @@ def decode(options: Options) -> None:
             job.output, len(job.source), (schema.to_array(rows(part)) for part in job.parts())
         )
     elif kind == "table":
-        outputs.write_table(job.output, tables(), header=schema.is_images or bool(schema.feature_names))
+        job.write_table(tables(), header=schema.is_images or schema.matches_by_name)
     else:
         image_schema, _ = job.image_schema()
         dtype, white = image_schema.file_type(np.dtype(image_schema.dtype))

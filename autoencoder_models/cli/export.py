@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from ..runtime.onnx_file import is_onnx
+from ..schema.names import list_names
 from ..support import extras
 from ..support.files import check_writable
 from . import opening
@@ -24,6 +25,8 @@ def export(options: Options) -> None:
         extras.require("onnx", "tf2onnx")
     opening.refuse_export(str(options.model), "be exported")
     model = opening.open_backend(str(options.model))
+    if labels := getattr(model.schema, "labels", None):
+        say(f"The model holds the labels of these columns: {list_names(list(labels))}")
     if is_folder:
         from ..runtime.saved_model import export_saved_model
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from ..io import model_file, outputs
 from ..support.files import check_writable
@@ -15,15 +15,15 @@ from ..tasks.task import Task
 from ..training.run import Monitor, TrainingRun
 from . import fitting, opening
 from .options import PARAMETER_OF, SAVED_OPTIONS, Options, flag
-from .reading import ImageSource, RowSource
-from .terminal import import_tensorflow_quietly, save_picture, say
+from .reading import ImageSource, RowSource, refuse_unused_options
+from .terminal import save_picture, say
 
 if TYPE_CHECKING:
     from ..tasks.estimator import Estimator
 
 DEFAULT_TASK = "reduce"
 NETWORK_BATCH_SIZE = 128
-FREE_ON_RESUME = {"epochs", "header", "decimal"}
+FREE_ON_RESUME = {"epochs", "header", "decimal", "encoding", "sheet"}
 
 
 class Files:
@@ -68,6 +68,7 @@ def fit(options: Options) -> None:
     """Fit a new model, or resume one."""
     files = Files(Path(options.output))
     Path(options.data).stat()
+    refuse_unused_options(options)
     opening.refuse_export(files.model, "be resumed" if options.resume else "come from `fit`")
     files.check([Path(options.data)])
     if options.resume:
@@ -84,15 +85,19 @@ def fit(options: Options) -> None:
 
 def _resume(options: Options, files: Files) -> None:
     newest = files.newest()
-    header = model_file.read(newest).header
+    if not newest.exists():
+        raise ValueError(
+            f"there is no {newest} to resume, nor its checkpoint: leave out --resume to start a fit"
+        )
+    contents = model_file.read(newest)
+    header = contents.header
     _refuse_other_settings(options, header, newest)
     say(f"Resuming {newest}")
     if "estimator" not in header:
         _resume_network(options, newest, files)
         return
-    import_tensorflow_quietly()
     task = loading.task_of_estimator(header["estimator"])
-    estimator = cast("Estimator", loading.load_model(newest))
+    estimator = loading.build_estimator(contents, newest)
     source = opening.read_for(estimator.predictor_, options)
     files.check(source.files, task.plots)
     is_this_run = newest == files.model and not estimator.run_.finished

@@ -13,13 +13,14 @@ from ..io.arrays import read_array
 from ..io.images import folders
 from ..io.images.collection import ImageCollection
 from ..support.files import errors_about
+from ..support.quiet import import_tensorflow_quietly
 from ..tasks import TASKS
 from ..tasks.task import Task
 from ..training.run import Monitor, TrainingRun
 from . import reading
 from .options import PARAMETER_OF, SCHEMA_OPTIONS, Options, flag
 from .reading import ImageSource, RowSource
-from .terminal import import_tensorflow_quietly, progress, say
+from .terminal import progress, say
 
 if TYPE_CHECKING:
     from tqdm import tqdm

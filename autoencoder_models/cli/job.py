@@ -1,6 +1,6 @@
 """What the commands that apply a model share: the model, its data, and the way to the output."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
@@ -11,7 +11,6 @@ import pandas as pd
 from ..io import outputs
 from ..io.images import folders
 from ..io.images.folders import Page
-from ..io.tables.text_tables import split_rows
 from ..runtime.predictor import Predictor
 from ..schema.fixed_images import FixedImageSchema
 from ..schema.names import column_names
@@ -21,7 +20,7 @@ from ..support.rows import chunks
 from ..tasks import TASKS
 from . import fitting, opening
 from .options import Options
-from .reading import ImageSource, RowSource
+from .reading import ImageSource, RowSource, refuse_unused_options
 from .terminal import progress
 
 PART_VALUES = 2**23
@@ -30,6 +29,7 @@ PART_VALUES = 2**23
 def check_paths(options: Options) -> None:
     """Fail now if the data is not there, or the output would replace it or the model."""
     Path(options.data).stat()
+    refuse_unused_options(options)
     refuse_to_overwrite(options, [Path(options.data)], [Path(options.output)])
 
 
@@ -93,12 +93,10 @@ class Job:
                 cells = given.data[part][:, columns] if columns else None
                 yield part, pd.DataFrame(cells, range(part.stop - part.start), names)
             return
-        as_text = outputs.holds_text_alone(self.output)
+        read_cells = given.table.as_typed if outputs.holds_text_alone(self.output) else given.table.as_values
         start = 0
         with progress(len(self.source), "rows") as bar:
-            for cells in (
-                given.table.as_typed(columns) if as_text else split_rows(given.table.frame.iloc[:, columns])
-            ):
+            for cells in read_cells(columns):
                 yield slice(start, start + len(cells)), cells.set_axis(names, axis=1).reset_index(drop=True)
                 start += len(cells)
                 bar.update(len(cells))
@@ -113,6 +111,10 @@ class Job:
             if given.pages and len(given.pages) > len(given.files):
                 cells["page"] = [page.number for page in given.pages[part]]
             yield part, cells
+
+    def write_table(self, parts: Iterable[pd.DataFrame], header: bool = True) -> None:
+        """The output, as a table."""
+        outputs.write_table(self.output, parts, header, like=self.source.input.table)
 
     def image_schema(self) -> tuple[FixedImageSchema, tuple[int, ...]]:
         """The model's schema and its images' shape, if its rows can be written as image files."""

@@ -15,7 +15,7 @@ from ..tasks import loading
 from . import reading
 from .options import Options
 from .reading import ImageSource, RowSource
-from .terminal import import_tensorflow_quietly
+from .terminal import say
 
 if TYPE_CHECKING:
     from ..runtime.tensorflow_backend import TensorFlowBackend
@@ -41,7 +41,8 @@ def open_model(path: str, verb: str) -> Predictor:
 def open_backend(path: str | Path) -> "TensorFlowBackend":
     """A model file. A bad one need not wait for TensorFlow."""
     contents = model_file.read(path)
-    import_tensorflow_quietly()
+    if notice := loading.unfinished_notice(contents, path):
+        say(notice)
     return loading.build_backend(contents, path)
 
 
@@ -57,14 +58,16 @@ def read_for(predictor: Predictor, options: Options) -> RowSource | ImageSource:
     """The command's data, as the model takes it."""
     if isinstance(predictor.schema, ImageSchema):
         return reading.read_images_like(options, predictor.schema)
-    return encode_for(predictor, reading.read_like(options, cast(RowSchema, predictor.schema)))
+    return encode_for(
+        predictor, reading.read_like(options, cast(RowSchema, predictor.schema)), options.missing
+    )
 
 
-def encode_for(predictor: Predictor, given: Input) -> RowSource:
+def encode_for(predictor: Predictor, given: Input, missing: list[str] | None = None) -> RowSource:
     """An input, as a model of rows takes it. A network without a schema takes on the input's."""
     if predictor.backend.has_default_schema:
         from ..runtime.row_outputs import adopt_schema
 
         with errors_about(given.path):
             adopt_schema(cast("TensorFlowBackend", predictor.backend), given.data, given.table is None)
-    return RowSource.encode(given, cast(RowSchema, predictor.schema))
+    return RowSource.encode(given, cast(RowSchema, predictor.schema).with_marks(missing))

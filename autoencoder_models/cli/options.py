@@ -14,7 +14,16 @@ PARAMETER_OF = {  # the estimator's name for each option that it is given
     "seed": "random_state",
 }
 SCHEMA_OPTIONS = ["shape", "ignore", "numbers", "categories", "label"]
-SAVED_OPTIONS = ["header", "decimal", "size", "as_digit", *SCHEMA_OPTIONS]  # a schema remembers these
+SAVED_OPTIONS = [
+    "header",
+    "decimal",
+    "encoding",
+    "sheet",
+    "missing",
+    "size",
+    "as_digit",
+    *SCHEMA_OPTIONS,
+]  # a schema remembers these
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,9 @@ class Options:
     # How to read the data
     header: bool | None = None
     decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    missing: list[str] | None = None
     size: tuple[int, int] | None = None  # width and height
     as_digit: bool = False
 

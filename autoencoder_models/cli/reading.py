@@ -9,14 +9,14 @@ import numpy as np
 from ..io import inputs
 from ..io.images import folders
 from ..io.images.collection import ImageCollection
-from ..io.inputs import Input, Reading
-from ..io.tables.numerals import Ambiguous
+from ..io.inputs import Input
+from ..io.reading import Reading
 from ..schema import deciding
 from ..schema.base import Encoded, Overrides
 from ..schema.images import ImageSchema
 from ..schema.rows import RowSchema
-from ..support.files import errors_about
-from .options import SAVED_OPTIONS, Options
+from ..support.numerals import Ambiguous
+from .options import SAVED_OPTIONS, Options, flag
 from .terminal import progress, say
 
 
@@ -34,7 +34,7 @@ class RowSource:
         data = given.data
         if data.ndim > 2 and not schema.is_images and data[0].size == schema.width:
             data = data.reshape(len(data), -1)  # the model's table was one of pixels
-        with errors_about(given.path):
+        with given.named_in_errors():
             return cls(given, schema, schema.encode(data))
 
     @property
@@ -64,7 +64,7 @@ class ImageSource:
 
 def read_new_rows(options: Options, guesses_pixels: bool) -> RowSource:
     """Read the input, decide what its values mean, and say so, so that a misreading can be overridden."""
-    given = inputs.read(Path(options.data), _reading(options))
+    given = _read(options, _reading(options))
     overrides = Overrides(
         ignore=[*(options.ignore or []), *([options.label] if options.label else [])],
         numbers=options.numbers or [],
@@ -72,8 +72,11 @@ def read_new_rows(options: Options, guesses_pixels: bool) -> RowSource:
         shape=options.shape and options.shape[::-1],  # height first
         may_be_pixels=guesses_pixels and given.table is None,
         scale_bytes=True,
+        missing_values=options.missing,
+        decimal=options.decimal or (given.table.decimal if given.table else None),
+        marks_read=given.table.marks_read() if given.table else {},
     )
-    with errors_about(given.path):
+    with given.named_in_errors():
         if (options.size or options.as_digit) and given.data.ndim == 2:
             raise ValueError("--size and --as-digit are for image files, and stacks of images")
         if options.shape and given.data.ndim > 2:
@@ -83,33 +86,51 @@ def read_new_rows(options: Options, guesses_pixels: bool) -> RowSource:
     schema.reading = {name: getattr(options, name) for name in SAVED_OPTIONS}
     source = RowSource.encode(given, schema)
     say(f"Read {len(source):,} {'images' if schema.is_images else 'rows'} from {given.path}")
-    for line in [*([given.table.description()] if given.table else []), *schema.describe()]:
+    for line in [*([given.table.description] if given.table else []), *schema.describe()]:
         say(line)
     return source
 
 
 def read_like(options: Options, schema: RowSchema) -> Input:
     """Read the input as the model's own was read, unless the options say otherwise."""
-    path, saved, reading = Path(options.data), schema.reading, _reading(options)
+    saved, reading = schema.reading, _reading(options)
     if not (options.size or options.as_digit):
         reading.size, reading.as_digit = saved.get("size"), saved.get("as_digit", False)
-    if schema.feature_names:
+    reading.usual_sheet = saved.get("sheet")
+    reading.missing = options.missing or schema.given_marks
+    if schema.matches_by_name:
         reading.known_names = schema.names
     if shape := schema.image_shape():
         reading.colour = len(shape) == 3
     if options.header is None and saved.get("header") is False:
         reading.header = False
     try:
-        return inputs.read(path, reading)
+        return _read(options, reading)
     except Ambiguous:
-        # Another file may have another decimal mark, so what `fit` was told settles only an ambiguity.
+        # Another file may be written another way, so what `fit` was told settles only an ambiguity.
         header = saved.get("header") if reading.header is None else reading.header
         decimal = options.decimal or saved.get("decimal")
-        return inputs.read(path, replace(reading, header=header, decimal=decimal))
+        encoding = options.encoding or saved.get("encoding")
+        return _read(options, replace(reading, header=header, decimal=decimal, encoding=encoding))
 
 
 def _reading(options: Options) -> Reading:
-    return Reading(options.header, options.decimal, size=options.size, as_digit=options.as_digit)
+    names = ["header", "decimal", "encoding", "sheet", "missing", "size", "as_digit"]
+    return Reading(**{name: getattr(options, name) for name in names})
+
+
+def _read(options: Options, reading: Reading) -> Input:
+    given = inputs.read(Path(options.data), reading)
+    if given.table and given.table.n_skipped:
+        say(f"Skipped {given.table.n_skipped:,} empty row{'s' * (given.table.n_skipped > 1)} of {given.path}")
+    return given
+
+
+def refuse_unused_options(options: Options) -> None:
+    """Those for reading that do not apply to this kind of file."""
+    for name in inputs.options_unused_by(Path(options.data)):
+        if getattr(options, name) is not None:
+            raise ValueError(f"{options.data}: {flag(name)} is not for a file of this kind")
 
 
 def read_new_images(options: Options) -> ImageSource:

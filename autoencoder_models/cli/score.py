@@ -40,7 +40,7 @@ def score(options: Options) -> None:
     if threshold is None:
         threshold = threshold_for(errors, calibration.contamination)
     scores.insert(1, "outlier", (errors > threshold).astype(int))
-    outputs.write_table(job.output, _tables(job, scores))
+    job.write_table(_tables(job, scores))
 
     say(f"{scores['outlier'].sum():,} of {len(errors):,} rows are outliers: error above {threshold:.4g}")
     if calibration.threshold is None:
@@ -95,7 +95,7 @@ def _tables(job: Job, scores: pd.DataFrame) -> Iterator[pd.DataFrame]:
 def _row_name(job: Job, row: int) -> str:
     pages = job.source.input.pages
     if not pages:
-        return f"row {row}"
+        return job.source.schema.name_row(job.source.input.data, row)
     has_stacks = len(pages) > len(job.source.files)
     return f"{pages[row].file}, page {pages[row].number}" if has_stacks else pages[row].file
 

@@ -136,21 +136,6 @@ level = _checked(float, checks.positive, or_zero=True)
 share = _checked(float, checks.positive, most=0.5)
 
 
-def import_tensorflow_quietly() -> None:
-    """The log level silences most of its start-up chatter. The rest is written straight to stderr."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    sys.stderr.flush()
-    stderr = os.dup(2)
-    try:
-        with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            import tensorflow
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
-    tensorflow.get_logger().setLevel("ERROR")
-
-
 def progress(total: int, unit: str) -> "tqdm":
     """A bar on stderr, if that is a terminal."""
     from tqdm import tqdm

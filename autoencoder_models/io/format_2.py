@@ -1,4 +1,4 @@
-"""What release 0.2 wrote into format 2, and today's networks do not take."""
+"""The step from format 2, of release 0.2, to today's. The keys that it lacks have defaults."""
 
 from .contents import Contents
 

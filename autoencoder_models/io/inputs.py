@@ -1,37 +1,25 @@
 """Any input of the `autoencoder` command, as a DataFrame or an array."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
+from ..support import extras
 from ..support.files import errors_about
 from .arrays import read_array
 from .images import folders, image_files
 from .images.folders import Page
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from .tables.text_tables import TextTable
-    from .tables.typed_tables import TypedTable
+from .reading import Reading
+from .tables.table import Table
+from .tables.text_tables import TextTable
 
 TEXT_ENDINGS = {".csv", ".tsv", ".tab", ".txt"}
-TYPED_ENDINGS = {".parquet", ".pq", ".xlsx", ".xlsm", ".xls"}
-
-
-@dataclass
-class Reading:
-    """How to read a file. What is None is worked out from the file."""
-
-    header: bool | None = None
-    decimal: str | None = None
-    known_names: Collection[str] = ()  # a row that has them all is the header
-    size: tuple[int, int] | None = None  # width and height to stretch images to
-    as_digit: bool = False
-    colour: bool | None = None
+PARQUET_ENDINGS = {".parquet", ".pq"}
+WORKBOOK_ENDINGS = {".xlsx", ".xlsm", ".xls"}
 
 
 @dataclass
@@ -39,37 +27,55 @@ class Input:
     """What was read, and from where."""
 
     path: Path
-    data: "np.ndarray | pd.DataFrame"
-    table: "TextTable | TypedTable | None" = None
+    data: np.ndarray | pd.DataFrame
+    table: Table | None = None
     pages: list[Page] | None = None
     files: list[Path] = field(default_factory=list)
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """A ValueError in here gets the path in front, and a workbook's sheet behind."""
+        with errors_about(self.path, self.table.hint if self.table else ""):
+            yield
 
 
 def read(path: Path, reading: Reading) -> Input:
     """A table, an array, an image file or a folder of them: by the path's ending."""
     path.stat()
     with errors_about(path):
+        if holds_a_table(path):
+            table = _read_table(path, reading)
+            return Input(path, table.frame, table, files=getattr(table, "files", [path]))
         if folders.holds_images(path):
             folder, names = folders.find_images(path)
             stack = folders.read_stack(folder, names, reading.colour, _preparation(reading))
             return Input(path, stack.pixels, pages=stack.pages, files=[folder / name for name in names])
-        if holds_a_table(path):
-            table = _read_table(path, reading)
-            return Input(path, table.frame, table, files=[path])
         return Input(path, _prepare_array(read_array(path), reading), files=[path])
 
 
-def _read_table(path: Path, reading: Reading) -> "TextTable | TypedTable":
-    from .tables import text_tables, typed_tables  # pandas is slow to import
-
+def _read_table(path: Path, reading: Reading) -> Table:
     ending = _ending(path)
     if ending in TEXT_ENDINGS:
-        return text_tables.TextTable(path, reading.header, reading.decimal, reading.known_names)
+        return TextTable(path, reading)
     if ending == ".xls":
         raise ValueError("it is in Excel's old format; save it as .xlsx or .csv")
-    if ending.startswith(".xls"):
-        return typed_tables.read_workbook(path, reading.header, reading.known_names)
-    return typed_tables.read_parquet(path)
+    if ending in WORKBOOK_ENDINGS:
+        extras.require("excel")
+        from .tables.workbook import WorkbookTable
+
+        return WorkbookTable(path, reading)
+    extras.require("parquet")
+    from .tables.parquet import ParquetTable
+
+    return ParquetTable(path)
+
+
+def options_unused_by(path: Path) -> list[str]:
+    """The options for reading that say nothing about a file of this kind."""
+    ending = _ending(path) if holds_a_table(path) else None
+    unused = [] if ending in TEXT_ENDINGS else ["encoding"]
+    unused += [] if ending in WORKBOOK_ENDINGS else ["sheet"]
+    return unused + ([] if ending in TEXT_ENDINGS | WORKBOOK_ENDINGS else ["header", "decimal"])
 
 
 def _ending(path: Path) -> str:
@@ -77,8 +83,10 @@ def _ending(path: Path) -> str:
 
 
 def holds_a_table(path: Path) -> bool:
-    """Whether it is a file that is named as a table."""
-    return _ending(path) in TEXT_ENDINGS | TYPED_ENDINGS and not path.is_dir()
+    """Whether it is named as a table. Parquet may come as a folder of parts."""
+    return _ending(path) in (
+        PARQUET_ENDINGS if path.is_dir() else TEXT_ENDINGS | PARQUET_ENDINGS | WORKBOOK_ENDINGS
+    )
 
 
 def _preparation(reading: Reading) -> Callable[[np.ndarray], np.ndarray]:

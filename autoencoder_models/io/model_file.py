@@ -14,7 +14,8 @@ from ..support.records import Json
 from . import format_1, format_2
 from .contents import Contents
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+MIGRATIONS = {1: format_1.migrate, 2: format_2.migrate}
 
 
 def write(path: PathLike, contents: Contents) -> None:
@@ -67,7 +68,7 @@ def read(path: PathLike) -> Contents:
             contents = Contents(header, {name: _array(archive, name) for name in names})
             if version < 1:
                 raise ValueError(f"there is no format version {version}")
-            return format_1.migrate(contents) if version == 1 else format_2.migrate(contents)
+            return MIGRATIONS[version](contents) if version in MIGRATIONS else contents
 
 
 def refuse_newer(path: PathLike, version: int) -> None:

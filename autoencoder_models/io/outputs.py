@@ -1,24 +1,20 @@
 """Results to a .npy file, a table or a folder of images: a part at a time, and whole or not at all."""
 
-import csv
-import gzip
 import os
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from ..support import extras
 from ..support.files import check_writable, replacing
 from .images import image_files
 from .images.folders import Page
-
-if TYPE_CHECKING:
-    import pandas as pd
+from .tables import writers
+from .tables.table import Table
 
 EXTRA_BY_ENDING = {".parquet": "parquet", ".xlsx": "excel"}
 TABLE_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", *EXTRA_BY_ENDING)
@@ -27,7 +23,6 @@ KIND_NAMES = {
     "table": "a .csv file (or .tsv, .csv.gz, .parquet, .xlsx)",
     "folder": "a folder/",
 }
-MAY_BE_FORMULA = re.compile(r"\0(?!-[\d.]+\0)['=+\-@\t\r]")
 
 
 def kind_of(output: str, allowed: Sequence[str]) -> str:
@@ -71,48 +66,24 @@ def write_array(path: Path, n_rows: int, parts: Iterable[np.ndarray]) -> None:
             file.write(np.ascontiguousarray(part).data)
 
 
-def write_table(path: Path, parts: Iterable["pd.DataFrame"], header: bool = True) -> None:
-    """The parts, one below the other. Text stays text in a spreadsheet."""
-    from .tables import typed_tables
-
+def write_table(
+    path: Path, parts: Iterable[pd.DataFrame], header: bool = True, like: Table | None = None
+) -> None:
+    """The parts, one below the other. In a workbook, a column of the table `like` keeps its format."""
     with replacing(path) as draft:
         if path.suffix.lower() == ".parquet":
-            typed_tables.write_parquet(draft, parts)
+            from .tables.parquet import write_parquet  # needs an extra
+
+            write_parquet(draft, parts)
         elif path.suffix.lower() == ".xlsx":
-            typed_tables.write_workbook(draft, parts, header)
+            writers.write_workbook(draft, parts, header, like.number_formats if like else {})
         else:
-            _write_text(draft, parts, header)
+            writers.write_text(draft, parts, header)
 
 
 def holds_text_alone(path: Path) -> bool:
     """Whether a table of this name is a text file, whose cells have no types."""
     return path.suffix.lower() not in EXTRA_BY_ENDING
-
-
-def _write_text(path: Path, parts: Iterable["pd.DataFrame"], header: bool) -> None:
-    from .tables.table_checks import escape
-
-    separator = "\t" if path.name.lower().endswith((".tsv", ".tsv.gz")) else ","
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with opener(path, "wt", encoding="utf-8", errors="replace", newline="") as file:
-        # With CR LF as the line end, a cell that holds either is quoted. This is twice as quick as `to_csv`.
-        writer = csv.writer(file, delimiter=separator, lineterminator="\r\n")
-        for index, part in enumerate(parts):
-            if header and index == 0:
-                writer.writerow(escape(str(name)) for name in part.columns)
-            writer.writerows(zip(*(_cells(column, escape) for _, column in part.items()), strict=True))
-
-
-def _cells(column: "pd.Series", escape: Callable[[str], str]) -> list[object]:
-    """A column as Python's own values, with None for a missing value."""
-    if column.dtype == np.float32 or column.dtype.kind in "mM":
-        column = column.astype(str).where(column.notna())  # a float32's own few digits; a date without 00:00
-    if not column.hasnans and column.dtype.kind in "biuf":
-        return column.tolist()
-    cells = column.to_numpy(object, na_value=None).tolist()
-    if MAY_BE_FORMULA.search("\0".join(["", *(cell for cell in cells if isinstance(cell, str)), ""])):
-        return [escape(cell) if isinstance(cell, str) else cell for cell in cells]
-    return cells
 
 
 def distinct_names(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:

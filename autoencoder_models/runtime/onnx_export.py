@@ -82,5 +82,6 @@ def _metadata(model: TensorFlowBackend) -> Json:
     }
     metadata: Json = {onnx_file.HEADER_KEY: header | asdict(model.sizes)}
     if isinstance(schema, RowSchema):
+        metadata["missing"] = schema.missing_numbers
         metadata |= {"columns": schema.names, "categories": schema.labels, "threshold": calibration.threshold}
     return metadata

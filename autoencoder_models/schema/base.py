@@ -1,7 +1,7 @@
 """The one interface of all schemas: the user's data to numbers, and results back into the data's form."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, TypeAlias
 
@@ -21,9 +21,13 @@ class Overrides:
     ignore: Sequence[str | int] = ()
     numbers: Sequence[str | int] = ()
     categories: Sequence[str | int] = ()
+    missing_values: Sequence[str | float] | None = None  # in place of the usual marks
     shape: tuple[int, ...] | None = None  # the rows are images of this height and width
     may_be_pixels: bool = True  # whether bare rows may be taken for images without a `shape`
     scale_bytes: bool = False  # whether such rows run from 0 to 1 if they are bytes, as image files do
+    # What reading a file has shown: its decimal mark, and the marks that became NaN in each column.
+    decimal: str | None = None
+    marks_read: Mapping[int, Mapping[str, int]] = field(default_factory=dict)
 
 
 @dataclass
@@ -33,7 +37,7 @@ class Encoded:
     data: Data
     values: Rows
     columns: Sequence[int] = ()  # where a table has the learned columns
-    unit: float = 1  # a value times this is in the data's own units
+    unit: float | np.ndarray = 1  # a value times this is in the data's own units. An array has one a row
     pixel_type: np.dtype | None = None
 
     @property
@@ -45,7 +49,8 @@ class Encoded:
     def part(self, rows: slice) -> "Encoded":
         """Some of the rows."""
         data = self.data.iloc[rows] if isinstance(self.data, pd.DataFrame) else self.data[rows]
-        return replace(self, data=data, values=self.values[rows])
+        unit = self.unit[rows] if isinstance(self.unit, np.ndarray) else self.unit
+        return replace(self, data=data, values=self.values[rows], unit=unit)
 
     def in_table_order(self, learned: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
         """The learned and the passthrough columns, each where the table has it."""
@@ -53,7 +58,7 @@ class Encoded:
         return both.iloc[:, np.argsort([*self.columns, *self.other_columns])]
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class Schema(ABC):
     """What the values of some data mean."""
 
@@ -73,6 +78,9 @@ class Schema(ABC):
     @abstractmethod
     def describe(self) -> list[str]:
         """What was decided, as lines to print."""
+
+    def __repr__(self) -> str:
+        return "\n  ".join([f"{type(self).__name__}:", *self.describe()])
 
     @property
     def white_is_one(self) -> bool:

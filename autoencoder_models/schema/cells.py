@@ -1,5 +1,7 @@
 """Getting a table's cells, and putting new values among them in their own type."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 
@@ -24,9 +26,16 @@ def column_at(data: Data, index: int) -> pd.Series:
 def set_cells(cells: pd.Series, chosen: np.ndarray, values: np.ndarray) -> pd.Series:
     """The cells, with these values in the chosen ones. The others, and the type, stay exactly as they are."""
     new = cast_like(cells, pd.Series(values))
+    if isinstance(new.dtype, pd.SparseDtype):  # which cannot be changed in place
+        return set_cells(cells.sparse.to_dense(), chosen, values).astype(new.dtype)
     result = cells.astype(new.dtype).copy()
     result.iloc[np.flatnonzero(chosen)] = new.array
     return result
+
+
+def holds_text(cells: pd.Series) -> bool:
+    """Whether its numbers are written as text."""
+    return pd.api.types.infer_dtype(cells) == "string"
 
 
 def cast_like(old: pd.Series, new: pd.Series) -> pd.Series:
@@ -34,12 +43,15 @@ def cast_like(old: pd.Series, new: pd.Series) -> pd.Series:
     if isinstance(old.dtype, pd.CategoricalDtype):
         added = [label for label in new.dropna().unique() if label not in old.dtype.categories]
         return new.astype(old.cat.add_categories(added).dtype)
+    if new.dtype.kind == "f" and pd.api.types.infer_dtype(old.dropna().iloc[:1].astype(object)) == "decimal":
+        like = old.dropna().iloc[0]
+        new = new.map(lambda value: Decimal(value).quantize(like))
     if old.dtype.kind in "biuf":
         new = new.infer_objects()
         if new.dtype.kind not in "biuf":  # labels, where `old` had missing values alone
             return new
     if old.dtype.kind in "iu" and new.dtype.kind == "f":
-        limits = np.iinfo(getattr(old.dtype, "numpy_dtype", old.dtype))
+        limits = np.iinfo(getattr(old.dtype, "numpy_dtype", getattr(old.dtype, "subtype", old.dtype)))
         new = new.round().clip(limits.min, limits.max)
     return new.astype(old.dtype)
 

@@ -31,9 +31,10 @@ def from_header(header: Json) -> Schema:
 def decide(data: Data, overrides: Overrides) -> RowSchema:
     """Images are what arrives as images. Only a bare array of rows is guessed at, if at all."""
     names_columns = any(map(len, [overrides.ignore, overrides.numbers, overrides.categories]))
+    names_columns = names_columns or overrides.missing_values is not None
     if data.ndim > 2:
         if names_columns:
-            raise ValueError("--ignore, --numbers and --categories are for the columns of a table")
+            raise ValueError("--ignore, --numbers, --categories and --missing are for the columns of a table")
         pixels = pixels_in(data)
         return FixedImageSchema.decide(pixels, pixels.shape[1:])
     if overrides.shape:

@@ -19,7 +19,7 @@ from .white import BYTE_WHITE, OVERSHOOT, white_of
 SAMPLE_IMAGES = 1000
 
 
-@dataclass
+@dataclass(repr=False)
 class FixedImageSchema(RowSchema):
     """Whole-number types and floats each have one range. Rows are in the units of the floats."""
 

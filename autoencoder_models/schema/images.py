@@ -15,7 +15,7 @@ USUAL_WHITES = {"bytes": 255.0, "16 bits": 65535.0, "wider whole numbers": 255.0
 SAMPLE_PIXELS = 2000  # of each image
 
 
-@dataclass
+@dataclass(repr=False)
 class ImageSchema(Schema):
     """It encodes one image at a time. To the network, white is 1."""
 

@@ -1,6 +1,7 @@
 """What the schemas of tables and of fixed-size images share: each sample is one row of numbers."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +29,7 @@ class Ranges:
         return Ranges(low, high, self.never_negative & other.never_negative, self.whole & other.whole)
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class RowSchema(Schema):
     """A row has the learned columns in the user's units: first the numbers, then any categories."""
 
@@ -74,9 +75,28 @@ class RowSchema(Schema):
         """Their names, if they had any."""
         return None
 
-    def has_the_columns(self, data: Data) -> bool:
-        """Whether the data has the columns that scikit-learn would ask for, but for passthrough ones."""
-        return data.ndim > 2 or data.shape[1] in (self.n_features, self.width)
+    @property
+    def matches_by_name(self) -> bool:
+        """Whether it finds its columns by their names, where the data has some."""
+        return False
+
+    @property
+    def missing_numbers(self) -> dict[str, list[float]]:
+        """For each column that has any, the numbers that mean missing."""
+        return {}
+
+    @property
+    def given_marks(self) -> Sequence[str | float] | None:
+        """The user's own marks for a missing value, if `fit` was given any."""
+        return None
+
+    def with_marks(self, missing_values: Sequence[str | float] | None) -> "RowSchema":
+        """The schema for data that marks a missing value in these ways, if any are given."""
+        return self
+
+    def name_row(self, data: Data, position: int) -> str:
+        """What a message calls a row: its number, as the file or the DataFrame has it, and any identifier."""
+        return f"row {data.index[position] if isinstance(data, pd.DataFrame) else position}"
 
     def image_shape(self, like: Encoded | None = None) -> tuple[int, ...] | None:
         """The shape in which a row can be drawn, if there is one."""
@@ -103,7 +123,7 @@ class RowSchema(Schema):
         """Decoded rows, as `inverse_transform` gives them. `index` is that of a DataFrame of codes."""
         return rows
 
-    def fill(self, rows: np.ndarray, like: Encoded, as_text: bool = False) -> Data:
+    def fill(self, rows: np.ndarray, like: Encoded) -> Data:
         """The data of `like`, with these rows' values where its own are missing. The others stay exact."""
         given = np.asarray(like.data[:])
         restored = np.asarray(self.restore(rows, like))

@@ -11,6 +11,9 @@ TAIL = 0.05  # the share of a column, at each end, that has no say in where its 
 FENCE = 3  # an extreme value lies beyond the rest by so many times their span
 MIN_VALUES = 10  # among fewer values, none is extreme
 POOLED_PIXELS = 200_000
+MIN_MINORITY = 3  # rows
+MAX_CHANCE = 0.01  # that a minority is singled out by some other column, if it is random
+MAX_COMPARED = 256  # columns that may explain a minority: the last, as the categories are there
 ROUNDING = 1e-6  # spread that is this small, in itself and beside the mean, is no data
 
 
@@ -38,6 +41,7 @@ class Statistics:
             floor[:], ceiling[:] = fences(pooled)
         else:
             floor[:n_numbers], ceiling[:n_numbers] = fences(some[:, :n_numbers])
+            _admit_minorities(some, floor, ceiling)
 
         # Sums around a real value are exact for a constant column.
         origin = np.nan_to_num(np.fmin.reduce(np.where(some < floor, np.nan, some)))
@@ -113,3 +117,31 @@ def fences(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     high = np.fmax(at(others, n_others - 1 - n_tail), median)
     reach = np.where(n_others >= MIN_VALUES, FENCE * (high - low), np.inf)
     return np.nan_to_num(low) - reach, np.nan_to_num(high) + reach
+
+
+def _admit_minorities(rows: np.ndarray, floor: np.ndarray, ceiling: np.ndarray) -> None:
+    """Move a fence past the values beyond it, if another column singles out their rows."""
+    is_below, is_above = rows < floor, rows > ceiling
+    # One row's mistakes would explain each other, so only usual values count.
+    others = np.where(is_below | is_above, np.nan, rows)[:, -MAX_COMPARED:]
+    for is_beyond, fence, side in [(is_below, floor, -1), (is_above, ceiling, 1)]:
+        for column in np.flatnonzero(is_beyond.sum(axis=0) >= MIN_MINORITY):
+            is_in_group = _group_of(is_beyond[:, column], others)
+            if is_in_group is not None:
+                values = rows[is_in_group & is_beyond[:, column], column]
+                low, high = np.quantile(values, [TAIL, 1 - TAIL], method="nearest")
+                fence[column] = (high if side > 0 else low) + side * FENCE * (high - low)
+
+
+def _group_of(is_minority: np.ndarray, others: np.ndarray) -> np.ndarray | None:
+    """Rows that one column's range marks out, if they hold most of the minority and it is most of them."""
+    ordered = np.sort(others[is_minority], axis=0)  # missing values come last
+    n_known = np.sum(~np.isnan(ordered), axis=0)
+    columns = np.arange(others.shape[1])
+    n_stray = n_known // 10  # at each end
+    low, high = ordered[n_stray, columns], ordered[np.maximum(n_known - 1 - n_stray, 0), columns]
+    is_inside = (others >= low) & (others <= high)
+    n_inside, n_caught = is_inside.sum(axis=0), is_inside[is_minority].sum(axis=0)
+    chance = len(columns) * n_caught * (n_inside / len(others)) ** np.maximum(n_caught - 1, 0)
+    explains = (2 * n_caught > np.maximum(n_inside, is_minority.sum())) & (chance < MAX_CHANCE)
+    return is_inside[:, explains].any(axis=1) if explains.any() else None

@@ -13,13 +13,13 @@ MAX_UNPACKED_BYTES = 2**30  # what any compressed input may unpack to
 
 
 @contextmanager
-def errors_about(path: PathLike) -> Iterator[None]:
+def errors_about(path: PathLike, hint: str = "") -> Iterator[None]:
     """A ValueError in here gets the path in front."""
     try:
         yield
     except ValueError as error:
         if not str(error).startswith(str(path)):
-            error.args = (f"{path}: {error}",)
+            error.args = (f"{path}: {error}{hint}",)
         raise
 
 

@@ -1,31 +1,30 @@
 """What the estimators of rows share: scikit-learn's conventions, the schema, and settings with defaults."""
 
 import math
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
-from scipy import sparse
-from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import validate_data
+from sklearn.utils import Tags
 
 from ..preprocessing import Scaler
 from ..runtime.row_outputs import scale_for_training, scaler_of
 from ..schema import deciding
 from ..schema.base import Data, Encoded, Overrides
-from ..schema.names import is_named
+from ..schema.names import is_named, list_names
 from ..schema.rows import RowSchema
 from ..schema.statistics import Statistics
+from ..schema.table import TableSchema
 from ..support import checks
-from ..support.rows import LazyRows, Rows
+from ..support.rows import Rows
 from ..training.columns import ColumnLayout
 from ..training.dense import DenseNetwork
 from .estimator import Estimator, delegated
+from .frames import Input, as_data, in_library_of
 
-Input: TypeAlias = ArrayLike | pd.DataFrame | sparse.sparray | sparse.spmatrix
 Columns: TypeAlias = Sequence[str | int] | None
 AnyRowEstimator = TypeVar("AnyRowEstimator", bound="RowEstimator")
 
@@ -55,6 +54,7 @@ class RowEstimator(Estimator):
     ignore: Columns = None
     numbers: Columns = None
     categories: Columns = None
+    missing_values: Sequence[str | float] | str | float | None = None
     precision: str = "float32"
 
     settings_class = Settings
@@ -95,8 +95,10 @@ class RowEstimator(Estimator):
         """Learn from the rows of X, and return self. `y` is ignored."""
         data = as_data(X)
         ignore, numbers, categories = map(_as_list, [self.ignore, self.numbers, self.categories])
-        overrides = Overrides(ignore, numbers, categories, may_be_pixels=self.guesses_pixels)
+        marks = None if self.missing_values is None else _as_list(self.missing_values)
+        overrides = Overrides(ignore, numbers, categories, marks, may_be_pixels=self.guesses_pixels)
         schema = deciding.decide(data, overrides)
+        _warn_of_unlearned_numbers(schema, data)
         return self.fit_schema(schema, schema.encode(data))
 
     def _training_values(self, schema: RowSchema, data: Encoded, seed: int) -> Rows:
@@ -178,12 +180,14 @@ class RowEstimator(Estimator):
     # Using the model
 
     def _encode(self, X: Input) -> Encoded:
-        """X, checked as scikit-learn would, with its learned columns."""
+        """X, with its learned columns."""
         self._check_fitted()
-        data = as_data(X)
-        if not self.schema_.has_the_columns(data):
-            validate_data(self, data if is_named(data) else data[:1], reset=False, skip_check_array=True)
-        return self.schema_.encode(data)
+        data, schema = as_data(X), self.schema_
+        by_position = data.ndim == 2 and not (is_named(data) and schema.matches_by_name)
+        if by_position and data.shape[1] not in (schema.n_features, schema.width):
+            expecting = f"{type(self).__name__} is expecting {schema.n_features} features as input"
+            raise ValueError(f"X has {data.shape[1]} features, but {expecting}")
+        return schema.encode(data)
 
     def _compute(self, output: str, X: Input) -> np.ndarray:
         return self.predictor_.compute(output, self._encode(X).values)
@@ -191,7 +195,8 @@ class RowEstimator(Estimator):
     def _reconstruct(self, X: Input) -> Data:
         encoded = self._encode(X)
         rebuilt = self.predictor_.compute("reconstruction", encoded.values)
-        return self.schema_.restore(rebuilt.astype(self.settings_.dtype, copy=False), like=encoded)
+        restored = self.schema_.restore(rebuilt.astype(self.settings_.dtype, copy=False), like=encoded)
+        return in_library_of(X, encoded.data, restored)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -200,29 +205,21 @@ class RowEstimator(Estimator):
         return tags
 
 
-def as_data(X: Input) -> Data:
-    """X as a DataFrame, an array, or sparse rows that are made dense a chunk at a time."""
-    if isinstance(X, pd.DataFrame) and X.size:
-        if any(dtype.kind == "c" for dtype in X.dtypes):
-            raise ValueError("Complex data not supported")
-        return X
-    if type(X) is np.ndarray and X.ndim >= 2 and X.size and X.dtype.kind in "biuf":
-        return X  # for a few rows, scikit-learn's checks take longer than the model
-    if isinstance(X, np.ma.MaskedArray):
-        X = np.ma.filled(X.astype(float), np.nan)
-    if hasattr(X, "to_dict") and hasattr(X, "columns") and not isinstance(X, pd.DataFrame):  # as from Polars
-        return pd.DataFrame({name: cells.to_numpy() for name, cells in X.to_dict().items()})
-    dtype = object if isinstance(X, list | tuple) else None
-    checked = check_array(X, accept_sparse="csr", dtype=dtype, ensure_all_finite=False, allow_nd=True)
-    if sparse.issparse(checked):
-        return LazyRows(checked, lambda part: part.toarray())  # type: ignore[attr-defined]
-    if checked.dtype.kind in "biuf":
-        return checked
-    cells = np.where(pd.isna(checked), np.nan, checked.astype(object))
-    return cells if any(isinstance(cell, str) for cell in cells.flat) else cells.astype(float)
-
-
-def _as_list(columns: Columns) -> list[str | int]:
-    if columns is None:
+def _as_list(values: object) -> list[Any]:
+    if values is None:
         return []
-    return [columns] if isinstance(columns, str | int) else list(columns)
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
+def _warn_of_unlearned_numbers(schema: RowSchema, data: Data) -> None:
+    if not isinstance(schema, TableSchema):
+        return
+    dtypes = list(data.dtypes) if isinstance(data, pd.DataFrame) else [data.dtype] * data.shape[1]
+    left_out = [
+        f"{column.name!r} ({column.why_carried})"
+        for column, dtype in zip(schema.columns, dtypes, strict=True)
+        if column.why_carried not in ("", "ignored") and dtype.kind in "iuf"
+    ]
+    if left_out:
+        mend = "name a column in `numbers` to learn it, or in `ignore` to say that this is right"
+        warnings.warn(f"these numeric columns are not learned: {list_names(left_out)}; {mend}", stacklevel=3)

@@ -86,7 +86,8 @@ def test_odd_rows_and_their_worst_column(run, table):
     out = run("fit t.csv -o m.npz --task detect --seed 0")
     assert "The threshold is" in out and "PCA" not in out and Path("m_errors.png").exists()
     assert re.search(
-        r"row 17: =height is 2\d\d.\d+, expected about 1[67]\d", run("score m.npz -o scores.csv t.csv")
+        r"row 19 \(id 0016\): =height is 2\d\d.\d+, expected about 1[67]\d",
+        run("score m.npz -o scores.csv t.csv"),
     )
     scores = read_csv("scores.csv")
     assert list(scores) == [
@@ -235,7 +236,9 @@ def fail_after(monkeypatch):
 def test_ctrl_c_saves_a_checkpoint_and_resume_finishes_the_run(run, table, fail_after):
     fail_after(3, KeyboardInterrupt)
     assert "saved m.npz" in run("fit t.csv -o m.npz --ignore id --epochs 8", fails=True)
-    assert epochs_in("m.npz") == 3
+    assert "m.npz is unfinished: its training stopped after 3 of 8" in run("encode m.npz t.csv -o codes.csv")
+    with pytest.warns(UserWarning, match="unfinished"):
+        assert epochs_in("m.npz") == 3
     assert "Trained 5 epochs" in run("fit t.csv -o m.npz --resume")
     steps = load_model("m.npz").model_.steps_taken
     assert "Trained 2 epochs" in run("fit t.csv -o m.npz --resume --epochs 2 --task reduce")
@@ -273,6 +276,8 @@ def test_mistakes_get_one_line_and_leave_no_output(run, table):
     for line, message in [
         ("fit none.csv -o new.npz", "none.csv: No such file"),
         ("fit t.csv -o old.csv", "old.csv exists and is not a model file"),
+        ("impute t.csv -o new.csv --as-digit", "unrecognized arguments"),
+        ("encode t.csv -o new.csv --novelty", "unrecognized arguments"),
         ("fit t.csv -o new.npz --novelty", "--novelty is for --task detect"),
         ("fit t.csv -o new.npz --code-size 1000000", "past the limit"),
         ("fit t.csv -o new.npz --shape 4x4", "--shape needs 16 numbers"),
@@ -284,7 +289,7 @@ def test_mistakes_get_one_line_and_leave_no_output(run, table):
         ("fit t.csv -o new.npz --ignore age", "t.csv: column 'age' is missing"),
         ("fit t.csv -o new.npz --size 4x4", "t.csv: --size"),
         ("fit t.csv -o new.npz --size 4", "32x32"),
-        ("fit t.csv -o new.npz --resume", "new.npz: No such file"),
+        ("fit t.csv -o new.npz --resume", "no new.npz to resume"),
         ("fit wide.npy -o new.npz", "wide.npy: it has 3 rows"),
         ("fit gap.npy -o m.npz", "gap.npy: row 199999, column 0"),
         ("encode m.npz gap.npy -o old.csv", "gap.npy: row 199999, column 0"),

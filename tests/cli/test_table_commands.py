@@ -13,7 +13,8 @@ from pandas.testing import assert_frame_equal
 from samples import LEARNED, animals, best_linear_error, error, switches, with_missing
 
 from autoencoder_models import AutoencoderImputer, load_model
-from autoencoder_models.io.tables import typed_tables
+from autoencoder_models.io import outputs
+from autoencoder_models.io.tables import workbook as workbooks
 from autoencoder_models.support import extras
 
 
@@ -44,8 +45,8 @@ def test_score_says_what_is_wrong_in_one_step(run):
     X.loc[50, LEARNED] = ["=bird", 24000, 60, 4, False]
     X.to_csv("t.csv", index=False)
     out = run("score t.csv -o scores.csv --seed 0")
-    assert 1500 < float(re.search(r"row 30: mass is 48000, expected about (\d+)", out)[1]) < 8000
-    assert "row 50: kind is =bird, expected dog" in out
+    assert 1500 < float(re.search(r"row 32 \(id 130\): mass is 48000, expected about (\d+)", out)[1]) < 8000
+    assert "row 52 (id 150): kind is =bird, expected dog" in out
     scores = text_of("scores.csv")
     assert list(scores)[4:] == ["value", "expected", "id", "kind", "flies", "name"]
     assert scores.loc[50, ["outlier", "value", "expected"]].tolist() == ["1", "'=bird", "dog"]
@@ -92,7 +93,7 @@ def test_other_kinds_of_table_in_and_out(run, ending):
     run("impute m.npz t.csv -o expected.csv")
     X.to_parquet("t.parquet")
     X.to_csv("t.csv.gz", index=False)
-    typed_tables.write_workbook(Path("t.xlsx"), [X], header=True)
+    outputs.write_table(Path("t.xlsx"), [X])
     workbook = openpyxl.load_workbook("t.xlsx")
     workbook.active.insert_rows(1, 2)
     workbook.active["A1"] = "A title"
@@ -120,7 +121,7 @@ def test_a_workbook_that_unpacks_too_far_or_is_damaged_is_refused(run, monkeypat
     workbook.active["A1"] = workbook.active["XFD9000"] = 1
     workbook.save("corner.xlsx")
     assert "past the limit" in run("impute corner.xlsx -o out.csv", fails=True)
-    monkeypatch.setattr(typed_tables, "MAX_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 10**6)
     with zipfile.ZipFile("large.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", bytes(10**7))
     assert "past the limit" in run("impute large.xlsx -o out.csv", fails=True)

@@ -16,7 +16,7 @@ from scipy import ndimage
 from autoencoder_models.io import inputs, outputs
 from autoencoder_models.io.images import folders, image_files
 from autoencoder_models.io.images.digits import as_digit
-from autoencoder_models.io.inputs import Reading
+from autoencoder_models.io.reading import Reading
 
 GREY = np.arange(24, dtype=np.uint8).reshape(4, 6) * 10
 

@@ -83,7 +83,7 @@ def test_refuses_what_it_cannot_hold(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 3}, "newer.*upgrade"),
+        ({"format_version": 4}, "newer.*upgrade"),
         ({"network": {"kind": "read_data_sets"}}, "unknown kind"),
         ({"network": {"kind": "Autoencoder", "arguments": {"n_input": 10**4, "n_hidden": 10**4}}}, "shape"),
         ({"arrays": {"weights/b1": np.zeros(9)}}, "weights/b1"),

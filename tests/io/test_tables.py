@@ -208,8 +208,7 @@ def test_missing_values_have_many_marks_and_a_row_of_them_is_a_row(read):
         ("a,b\n" + "1,2\n" * 500 + "1,2,3\n", "row 502 has more cells"),
         (CLEAN.replace("b\n", "b\n,kg,cm\n"), "rows 1 and 2 .* a row of units"),
         (CLEAN.replace(",b", ",a"), "more than one column is named 'a'"),
-        ("a,b\n1,5%\n2,7%\n", "column 'b' holds '5%', a number with a unit"),
-        ("a,b\n1,39.1 mm\n2,40.3 mm\n", "column 'b' holds '39.1 mm', a number with a unit"),
+        ("a,b\n1,5%\n2,7%\n3,0.09\n", "column 'b' holds '5%', which is not a plain number"),
         ('a,b\n1,"1,234"\n2,987\n', "'1,234' could have decimals or thousands"),
         ("pay\tage\n41,200\t30\n52,500\t41\n", "'41,200' could have decimals or thousands"),
         (CLEAN + "Total,6.875,1325\n", "row 6 holds the columns' totals"),
@@ -221,7 +220,7 @@ def test_missing_values_have_many_marks_and_a_row_of_them_is_a_row(read):
         ("a,b\n", "no rows"),
         ("", "empty"),
         ("1," * 500_000 + "1\n", "500,001 columns, past the limit"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.encode("utf-16"), "not UTF-8 text.*--encoding"),
     ],
     ids=lambda value: str(value)[:30],
 )

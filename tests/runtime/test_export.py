@@ -117,7 +117,7 @@ def test_the_commands_need_no_tensorflow_for_an_export(exported):
     """
     line = [sys.executable, "-c", program, "score", "m.onnx", "t.csv", "-o", "scores.csv"]
     done = subprocess.run(line, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "") and "row 7: mass is 99999" in done.stdout
+    assert (done.returncode, done.stderr) == (0, "") and "row 9: mass is 99999" in done.stdout
 
 
 def test_a_file_that_is_damaged_foreign_or_points_outside_is_refused(run, exported, monkeypatch):
@@ -138,3 +138,12 @@ def test_a_file_that_is_damaged_foreign_or_points_outside_is_refused(run, export
     for line in ("export m.npz -o new.onnx", "score m.onnx t.csv -o scores.csv"):
         assert 'pip install ".[onnx]"' in run(line, fails=True)
     assert Path("m.onnx").read_bytes() == whole and not Path("scores.csv").exists()
+
+
+def test_a_saved_model_takes_float64_where_float32_would_lose_a_columns_spread(run):
+    rows = np.random.default_rng(0).normal([1.7e9, 0], [20, 1], (100, 2))
+    np.save("rows.npy", rows)
+    run("fit rows.npy -o m.npz --task detect --epochs 2")
+    run("export m.npz -o served")
+    found = tf.saved_model.load("served").signatures["score"](rows=tf.constant(rows))
+    assert_allclose(found["error"], -load_model("m.npz").score_samples(rows), rtol=1e-4)

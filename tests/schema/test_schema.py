@@ -27,12 +27,12 @@ def decide(data, **overrides):
     ("name", "cells", "expected"),
     [
         *(
-            (name, AMOUNTS, "identifier")
+            (name, np.arange(20) * 1.5, "identifier")
             for name in ["id", "Order ID", "user_id", "userId", "rownames", "zip"]
         ),
         *((name, AMOUNTS, "number") for name in ["acid", "width", "grid", "days to date"]),
         ("Unnamed: 0", AMOUNTS, "index"),
-        ("code", ["02134", "94110"] * 10, "identifier"),
+        ("code", [f"0213{n}" for n in range(20)], "identifier"),
         ("n", range(1001, 1021), "identifier"),
         ("n", np.random.default_rng(0).permutation(20), "identifier"),
         ("n", range(0, 40, 2), "number"),

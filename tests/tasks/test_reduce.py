@@ -35,8 +35,7 @@ def test_pipeline_search_and_data_frames():
     assert list(codes.columns) == list(fitted.get_feature_names_out()) and codes.index[0] == 5
     assert_allclose(fitted.inverse_transform(codes), fitted.reconstruct(X[5:]), atol=1e-5)
     assert fitted.score(X) == pytest.approx(-4 * error(X.to_numpy(), fitted.reconstruct(X).to_numpy()))
-    with pytest.raises(ValueError, match="feature names"):
-        fitted.transform(X[X.columns[::-1]])
+    assert_allclose(fitted.transform(X[X.columns[::-1]]), fitted.transform(X))
 
 
 def share_of_pcas_error(X, n_components):

@@ -15,14 +15,14 @@ import pandas as pd
 from pandas.io.parsers import TextFileReader
 
 from ...support.files import unpacked_size
+from ...support.numerals import Ambiguous, is_number
 from . import table_checks
-from .numerals import is_number
+from .table import part_rows
 
 MAX_BYTES = 2**31
 MAX_LINE_CHARACTERS = 2**24
 HEAD_ROWS, MAX_HEAD_LINES = 60, 2000
 LONG_HEAD_CHARACTERS, LONG_HEAD_ROWS = 2**15, 24  # of long rows, fewer are enough
-PART_CELLS, MIN_PART_WIDTH = 2**20, 16
 NO_MARK = "\x01"  # as pandas' decimal mark, it leaves each column with a real one as text
 # Before 3.1, pandas' own parser drops what follows the seventeenth digit, leading zeros included.
 PANDAS_VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
@@ -44,21 +44,28 @@ class DelimitedFile:
     skipped_lines: int
     skipped_rows: int
     width: int
+    encoding: str
     decimal: str | None = None
 
-    def parsed(self, as_text: set[int], missing_marks: list[str]) -> pd.DataFrame:
-        """All rows that are not empty. Each column that is not wanted as text is numbers, if it can be."""
-        marks = {position: [""] if position in as_text else missing_marks for position in range(self.width)}
+    def parse(self, as_text: set[int], missing_marks: list[str]) -> pd.DataFrame:
+        """All rows. Each column that is not wanted as text is numbers, if it can be."""
+        marks = {
+            position: [""] if position in as_text else missing_marks for position in range(self.width + 1)
+        }
         with self._reader(dtype=dict.fromkeys(as_text, str) or None, na_values=marks) as reader:
-            cells = self._numbered(reader.read())
-        suspects = table_checks.empty_rows(cells)
-        if len(suspects) == 0:
-            return cells
-        # A row of NA is a row of missing values, so only its text tells it from an empty one.
-        wanted = set(suspects.tolist())
-        with self._reader(dtype=str, na_values=[""], skiprows=lambda row: row not in wanted) as reader:
-            typed = reader.read()
-        return cells.drop(index=cells.index[suspects[table_checks.empty_rows(typed)]])
+            cells = self._number_rows(reader.read())
+        # pandas lets too long a row through at the edge of its own chunks. A spare column shows it.
+        if (row := cells.pop(self.width).first_valid_index()) is not None:
+            raise ValueError(f"row {row} has more cells than those above it")
+        return cells
+
+    def blank_lines_at_the_end(self) -> int:
+        """In a file of one column, they look like missing values."""
+        count = 0
+        with _open_text(self.path, self.encoding) as file:
+            for line in file:
+                count = count + 1 if line.isspace() else 0
+        return count
 
     def texts(self, positions: list[int], rows: pd.Index) -> Iterator[pd.DataFrame]:
         """These cells as they were typed, a part at a time."""
@@ -67,18 +74,18 @@ class DelimitedFile:
             self._reader(dtype=dict.fromkeys(positions, object), na_filter=False) as reader,
             suppress(StopIteration),
         ):
-            while len(part := self._numbered(reader.get_chunk(part_rows(self.width)))):
+            while len(part := self._number_rows(reader.get_chunk(part_rows(self.width)))):
                 first, last = rows.searchsorted([part.index[0], part.index[-1] + 1])
                 if last > first:
                     yield part.loc[rows[first:last], positions].fillna("")
 
-    def _numbered(self, cells: pd.DataFrame) -> pd.DataFrame:
+    def _number_rows(self, cells: pd.DataFrame) -> pd.DataFrame:
         cells.index += self.skipped_rows + 1
         return cells
 
     @contextmanager
     def _reader(self, **options: object) -> Iterator[TextFileReader]:
-        with _open_text(self.path) as file, warnings.catch_warnings():
+        with _open_text(self.path, self.encoding) as file, warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such columns are read again, as text
             for _ in range(self.skipped_lines):
                 file.readline()
@@ -88,7 +95,7 @@ class DelimitedFile:
                     sep=self.separator,
                     decimal=self.decimal or NO_MARK,
                     quoting=self.quoting,
-                    names=range(self.width),
+                    names=range(self.width + 1),
                     index_col=False,
                     skipinitialspace=self.padded,
                     skip_blank_lines=False,  # so that rows keep their numbers
@@ -108,19 +115,20 @@ class DelimitedFile:
 def refuse_swallowed_rows(cells: Iterable[str], separator: str, width: int) -> None:
     """A cell of several lines is rows of the table if it has their separators, and a number."""
     for cell in cells:
-        if "\n" in cell and separator != " ":
+        if separator != " " and ("\n" in cell or "\r" in cell):
+            cell = re.sub("\r\n?", "\n", cell)
             pieces = re.split(f"[\n{separator}]", cell)
             has_whole_rows = cell.count(separator) >= max(1, width - 1) * cell.strip("\n").count("\n")
             if has_whole_rows and len(pieces) > width and any(map(is_number, pieces)):
                 raise StrayQuote(f'a stray quote mark (") before {cell[:30]!r} joins several rows: remove it')
 
 
-def first_lines(path: Path) -> list[str]:
+def first_lines(path: Path, encoding: str) -> list[str]:
     """Enough whole rows to work out the layout."""
     _check_size(path)
     lines: list[str] = []
     n_rows = n_quotes = size = 0
-    with _open_text(path) as file:
+    with _open_text(path, encoding) as file:
         while len(lines) < MAX_HEAD_LINES and (line := file.readline(MAX_LINE_CHARACTERS)):
             if len(line) == MAX_LINE_CHARACTERS:
                 raise ValueError(f"a line is past the limit of {MAX_LINE_CHARACTERS:,} characters")
@@ -137,14 +145,9 @@ def first_lines(path: Path) -> list[str]:
     return lines
 
 
-def part_rows(width: int) -> int:
-    """How many rows are handled as text at a time."""
-    return max(1, PART_CELLS // max(width, MIN_PART_WIDTH))
-
-
-def _open_text(path: Path) -> IO[str]:
+def _open_text(path: Path, encoding: str) -> IO[str]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig")
+    return opener(path, "rt", encoding=encoding, newline="")  # a line break in a cell stays as it is
 
 
 def _check_size(path: Path) -> None:
@@ -160,8 +163,9 @@ def name_faults() -> Iterator[None]:
     usual_limit = csv.field_size_limit(MAX_LINE_CHARACTERS)
     try:
         yield
-    except UnicodeDecodeError:
-        raise ValueError('it is not UTF-8 text; save it as "CSV UTF-8"') from None
+    except UnicodeError as error:
+        name = getattr(error, "encoding", "such").upper()
+        raise Ambiguous(f"it is not {name} text: name its encoding, as in --encoding cp1252") from None
     except (csv.Error, gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(f"it is not a table, or a damaged one ({error})") from None
     finally:

@@ -1,11 +1,13 @@
 """What every table passes through, whatever its file: names for its columns, and no rows that are none."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 
-from .numerals import is_number
+from ...support.numerals import is_number
 from .table_layout import Row
 
 MAX_COLUMNS = 2**16
@@ -23,6 +25,17 @@ def escape(text: str) -> str:
 def unescape(text: str) -> str:
     """The way back from `escape`."""
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+
+
+@contextmanager
+def name_damage(kind: str) -> Iterator[None]:
+    """Whatever a library raises in here is the file's fault."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # each library has its own ways to fail on damaged bytes
+        raise ValueError(f"it is not a {kind}, or a damaged one ({error})") from None
 
 
 def refuse_too_wide(width: int) -> None:
@@ -72,7 +85,7 @@ def _refuse_totals(frame: pd.DataFrame) -> None:
     labels = [
         cell for cell in frame.iloc[-1, :LABEL_CELLS] if isinstance(cell, str) and SUMMARY.fullmatch(cell)
     ]
-    numbers = frame.iloc[:, : LABEL_CELLS + 8].select_dtypes("number")
+    numbers = frame.iloc[:, : LABEL_CELLS + 8].select_dtypes("number", exclude="timedelta")
     last, others = numbers.iloc[-1].to_numpy(float, na_value=np.nan), numbers.iloc[:-1]
     if labels and not frame.iloc[:-1, :LABEL_CELLS].isin(labels).any(axis=None):
         summaries = np.array([others.sum(), others.mean()], float)

@@ -9,8 +9,8 @@ from itertools import chain
 
 import numpy as np
 
-from ...support.missing import MISSING_MARKS_AMONG_NUMBERS
-from .numerals import NUMBER, Ambiguous, is_number, rough_value
+from ...support.missing import Marks
+from ...support.numerals import NUMBER, Ambiguous, is_number, rough_value
 
 Row = list[str]
 SEPARATORS = "\t;|, "  # the rarer in text, the earlier
@@ -90,9 +90,9 @@ def _is_one_column(rows: list[Row], lines: list[Row], decimal: str | None) -> bo
     )
 
 
-def find_layout(rows: list[Row], header: bool | None, known_names: Collection[str] = ()) -> Layout:
+def find_layout(rows: list[Row], header: bool | None, known_names: Collection[str], marks: Marks) -> Layout:
     """`header` says whether there is one, if the user has. A row with all the `known_names` is it."""
-    head = _Head(rows)
+    head = _Head(rows, marks)
     top = None if header is False else head.header_row(bool(header), known_names)
     if top is None:
         first = head.first_row_without_header()
@@ -101,10 +101,15 @@ def find_layout(rows: list[Row], header: bool | None, known_names: Collection[st
     return Layout(_names(head.rows[top]), top + 1, max(map(len, head.rows[top:])), head.rows[top + 1 :])
 
 
-def mostly_numbers(cells: list[str]) -> bool:
+def mostly_numbers(cells: list[str], marks: Marks) -> bool:
     """Whether at least half of the cells that are no missing values are numbers."""
-    present = [cell for cell in cells if cell.casefold() not in MISSING_MARKS_AMONG_NUMBERS]
+    present = [cell for cell in cells if not _is_missing(cell, marks)]
     return 2 * sum(map(is_number, present)) >= len(present) > 0
+
+
+def _is_missing(cell: str, marks: Marks) -> bool:
+    """For the layout, a number such as −999 is a number, and the usual marks always count."""
+    return not is_number(cell) and (marks.among_numbers(cell) or Marks().among_numbers(cell))
 
 
 def _names(row: Row) -> Row:
@@ -114,7 +119,8 @@ def _names(row: Row) -> Row:
 class _Head:
     """A table's first rows. Their lower half is surely data, and shows what a row of it is like."""
 
-    def __init__(self, typed: list[Row]) -> None:
+    def __init__(self, typed: list[Row], marks: Marks) -> None:
+        self.marks = marks
         self.typed = typed
         self.rows = [[cell.strip() for cell in row] for row in typed]
         self.filled = [index for index, row in enumerate(self.rows) if any(row)]
@@ -122,7 +128,7 @@ class _Head:
             raise ValueError("the file is empty")
         [(self.width, _)] = Counter(len(self.rows[index]) for index in reversed(self.filled)).most_common(1)
         body = list(zip(*map(self.cells, self.filled[len(self.filled) // 2 :]), strict=True))
-        self.numeric = [column for column, cells in enumerate(body) if mostly_numbers(list(cells))]
+        self.numeric = [column for column, cells in enumerate(body) if mostly_numbers(list(cells), marks)]
         self.used = self.numeric or [column for column, cells in enumerate(body) if any(cells)]
         # The data starts at the first row of numbers. In a table of words, at the first row that spans it.
         with_numbers = filter(self.holds_data, self.filled)
@@ -137,12 +143,12 @@ class _Head:
 
     def holds_data(self, index: int) -> bool:
         is_full_enough = 2 * sum(map(bool, self.rows[index])) >= len(self.numeric)
-        return is_full_enough and mostly_numbers(self.in_numeric_columns(index))
+        return is_full_enough and mostly_numbers(self.in_numeric_columns(index), self.marks)
 
     def has_words_for_numbers(self, index: int) -> bool:
         cells = self.in_numeric_columns(index)
-        return not mostly_numbers(cells) and any(
-            cell.casefold() not in MISSING_MARKS_AMONG_NUMBERS for cell in cells
+        return not mostly_numbers(cells, self.marks) and any(
+            not _is_missing(cell, self.marks) for cell in cells
         )
 
     def spans_the_table(self, index: int) -> bool:
@@ -203,9 +209,7 @@ class _Head:
             return False
 
         columns = [column for column in self.numeric if is_number(first[column])]
-        n_names = sum(
-            first[column].casefold() not in MISSING_MARKS_AMONG_NUMBERS for column in self.numeric
-        ) - len(columns)
+        n_names = sum(not _is_missing(first[column], self.marks) for column in self.numeric) - len(columns)
         if n_names and not words and len(columns) <= n_names:
             return True  # as in "x,2"
         labels = np.array([rough_value(first[column]) for column in columns])

@@ -1,8 +1,8 @@
 """CSV and TSV files, as DataFrames."""
 
 import csv
-import re
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -10,33 +10,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...support.missing import MISSING_MARKS_AMONG_NUMBERS
+from ...support.missing import Marks
+from ...support.numerals import CODE, Ambiguous, decimal_mark, is_number, plain_number
+from ..reading import Reading
 from . import delimited, table_checks, table_layout
-from .delimited import DelimitedFile, StrayQuote, part_rows, refuse_swallowed_rows
-from .numerals import Ambiguous, decimal_mark, is_number, plain_number
+from .delimited import DelimitedFile, StrayQuote, refuse_swallowed_rows
+from .table import Table, split_rows
 
-LEADING_ZERO = re.compile(r"0\d+")
 SAMPLE_CELLS = 2000
+MAX_EXACT = 2**53  # past this, a float64 loses a whole number's last digits
 
 
-class TextTable:
-    """`frame` has numbers as numbers and all else as text. Its index counts rows as a spreadsheet does.
+class TextTable(Table):
+    """Cells that are no numbers are text. Rows count as in a spreadsheet."""
 
-    `header` and `decimal` are the user's word, if given. A row that has all the `known_names` is the header.
-    """
-
-    def __init__(
-        self,
-        path: Path,
-        header: bool | None = None,
-        decimal: str | None = None,
-        known_names: Collection[str] = (),
-    ) -> None:
+    def __init__(self, path: Path, reading: Reading) -> None:
+        self._marks = Marks(reading.missing)
+        encoding = "utf-8-sig" if reading.encoding in (None, "utf-8") else str(reading.encoding)
         with delimited.name_faults():
-            lines = delimited.first_lines(path)
+            lines = delimited.first_lines(path, encoding)
 
             def load(quoting: int) -> None:
-                self._find_layout(path, lines, quoting, header, decimal, known_names)
+                self._find_layout(path, lines, quoting, encoding, reading)
                 self._read_cells()
 
             try:
@@ -47,39 +42,41 @@ class TextTable:
                 except ValueError:
                     raise stray from None
         table_checks.refuse_footer(self.frame)
+        self.decimal = self._file.decimal
+        self.description = self._describe()
 
     def _find_layout(
-        self,
-        path: Path,
-        lines: list[str],
-        quoting: int,
-        header: bool | None,
-        decimal: str | None,
-        known_names: Collection[str],
+        self, path: Path, lines: list[str], quoting: int, encoding: str, reading: Reading
     ) -> None:
-        separator, rows, starts = table_layout.split(lines, quoting, decimal)
+        separator, rows, starts = table_layout.split(lines, quoting, reading.decimal)
         longest = max(map(len, rows), default=0)
         table_checks.refuse_too_wide(longest)
         refuse_swallowed_rows(chain(*rows), separator, longest)
-        self.layout = layout = table_layout.find_layout(
-            rows, header, list(map(table_checks.escape, known_names))
-        )
+        known_names = list(map(table_checks.escape, reading.known_names))
+        self.layout = layout = table_layout.find_layout(rows, reading.header, known_names, self._marks)
 
         width = layout.width + (separator == " ")  # a line may end in a space
         padded = table_layout.is_padded(lines, separator)
+        skipped = (starts[layout.first_row], layout.first_row)
         self._file = DelimitedFile(
-            path, separator, quoting, padded, starts[layout.first_row], layout.first_row, width, decimal
+            path, separator, quoting, padded, *skipped, width, encoding, reading.decimal
         )
         columns = [[row[position] for row in layout.rows if position < len(row)] for position in range(width)]
-        self._heads = {position: head for position, head in enumerate(columns) if _may_hold_numbers(head)}
+        # The first cells of each column that may hold numbers.
+        self._heads = {
+            position: head
+            for position, head in enumerate(columns)
+            if any(map(is_number, head)) or all(map(self._marks.among_numbers, head))
+        }
         with suppress(Ambiguous):  # a later row may settle it
-            self._file.decimal = decimal or decimal_mark(chain(*self._heads.values()), separator)
+            self._file.decimal = reading.decimal or decimal_mark(chain(*self._heads.values()), separator)
 
     def _read_cells(self) -> None:
         file = self._file
         as_text = set(range(file.width)) - set(self._heads)
-        missing_marks = {"", "NA", *filter(_is_missing, set(chain(*self._heads.values())))}
-        cells = file.parsed(as_text, sorted(missing_marks))
+        marks = {"", *filter(self._marks.among_numbers, set(chain(*self._heads.values())))}
+        self._saw_marks = len(marks) > 1
+        cells = self._without_empty_rows(file.parse(as_text, sorted(marks)))
         if cells.empty:
             raise ValueError("it has no rows")
         names = table_checks.column_names(cells, self.layout.header)
@@ -92,6 +89,18 @@ class TextTable:
         self._cells = cells
         self.frame = cells.set_axis(list(names.values()) if self.layout.header else range(len(names)), axis=1)
 
+    def _without_empty_rows(self, cells: pd.DataFrame) -> pd.DataFrame:
+        empty = cells.index[table_checks.empty_rows(cells)]
+        if len(empty) and self._file.width == 1:  # there, an empty row is a missing value
+            empty = cells.index[len(cells) - self._file.blank_lines_at_the_end() :]
+        elif (
+            len(empty) and self._saw_marks
+        ):  # a row of NA is a row, and only its text tells it from an empty one
+            typed = pd.concat(self._file.texts(list(cells), empty))
+            empty = empty[table_checks.empty_rows(typed.where(typed != ""))]
+        self.n_skipped = len(empty)
+        return cells.drop(index=empty) if len(empty) else cells
+
     def _as_text(self, cells: pd.Series) -> pd.Series:
         distinct = cells.dropna().unique().tolist()
         refuse_swallowed_rows(distinct, self._file.separator, self._file.width)
@@ -100,39 +109,89 @@ class TextTable:
         return cells
 
     def _hard_columns(self, cells: pd.DataFrame, positions: list[int]) -> dict[int, pd.Series]:
-        """Those that pandas could not parse, or may have cut leading zeros from, read again."""
+        """Those that pandas could not parse, or that may be codes which it has damaged, read again."""
         file, dtypes = self._file, cells.dtypes
         unparsed = {position for position in positions if dtypes[position].kind not in "iuf"}
         hard = [
             position
             for position in positions
-            if position in unparsed or _may_be_padded(self._heads[position], cells, position)
+            if position in unparsed or self._may_be_codes(self._heads[position], cells[position])
         ]
         if not hard:
             return {}
         texts = pd.concat(file.texts(hard, cells.index))
         distinct = {position: texts[position].unique().tolist() for position in hard}
-        numeric = {position for position in hard if _holds_amounts(distinct[position], self._heads[position])}
+        numeric = {
+            position for position in hard if self._holds_amounts(distinct[position], self._heads[position])
+        }
         stripped = (cell.strip() for position in numeric for cell in distinct[position])
         file.decimal = file.decimal or decimal_mark(stripped, file.separator)
 
         changed = {}
         for position in hard:
             if position not in numeric:
-                changed[position] = self._as_text(texts[position].where(texts[position] != ""))
+                changed[position] = _as_codes(self._as_text(texts[position].where(texts[position] != "")))
                 del self._heads[position]
             elif position in unparsed:
                 refuse_swallowed_rows(distinct[position], file.separator, file.width)
-                values = {cell: _value(cell, file.decimal or ".") for cell in distinct[position]}
+                values = {cell: self._value(cell) for cell in distinct[position]}
                 changed[position] = texts[position].map(values)
         return changed
 
-    def description(self) -> str:
-        """How the file was read."""
+    def _may_be_codes(self, head: list[str], parsed: pd.Series) -> bool:
+        cells = {cell for cell in set(head) if not self._marks.among_numbers(cell)}
+        if any(map(CODE.fullmatch, cells)):
+            return True
+        if not all(cell.strip().isdecimal() for cell in cells):
+            return False
+        if parsed.dtype.kind == "f" and parsed.max() > MAX_EXACT:
+            return True
+        # Codes with leading zeros are all of one length, which the smallest of them would fall short of.
+        lengths = set(map(len, cells))
+        return len(lengths) == 1 and max(lengths) > 1 and 0 <= parsed.min() < 10 ** (max(lengths) - 1)
+
+    def _holds_amounts(self, distinct: list[str], head: list[str]) -> bool:
+        cells = [cell.strip() for cell in distinct]
+        return not any(map(CODE.fullmatch, cells)) and table_layout.mostly_numbers(
+            cells[:SAMPLE_CELLS] + head, self._marks
+        )
+
+    def _value(self, cell: str) -> float | str:
+        if self._marks.among_numbers(cell):
+            self._saw_marks = self._saw_marks or bool(cell.strip())
+            return np.nan
+        number = plain_number(cell.strip(), self._file.decimal or ".")
+        return float(number) if number else cell
+
+    def _describe(self) -> str:
         separator = {"\t": "tabs", " ": "spaces"}.get(self._file.separator, repr(self._file.separator))
         header = f"row {self.layout.first_row}" if self.layout.header else "none"
         columns = f"Separated by {separator}" if self.frame.shape[1] > 1 else "One column"
         return f"Header: {header}. {columns}. Decimal mark: {self._file.decimal or '.'!r}"
+
+    def marks_read(self) -> dict[int, dict[str, int]]:
+        """For each column of `frame` in which marks have become NaN, how many of each."""
+        positions = [
+            position for position in self._cells if position in self._heads and self._cells[position].hasnans
+        ]
+        if not (self._saw_marks and positions):
+            return {}
+        counts: dict[int, Counter[str]] = {position: Counter() for position in positions}
+        for texts in self._file.texts(positions, self._cells.index):
+            is_missing = self._cells.loc[texts.index, positions].isna()
+            for position in positions:
+                counts[position].update(cell.strip() for cell in texts[position][is_missing[position]])
+        return {self._cells.columns.get_loc(position): dict(counts[position]) for position in positions}
+
+    def as_values(self, columns: list[int]) -> Iterator[pd.DataFrame]:
+        """These columns of `frame`, a part at a time. Whole numbers stay whole beside a missing value."""
+        frame = self.frame.iloc[:, columns]
+        for index, position in enumerate(self._cells.columns[columns]):
+            cells, head = frame.iloc[:, index], self._heads.get(position, [])
+            is_typed_whole = not any(mark in cell for cell in filter(is_number, head) for mark in ".,eE")
+            if cells.dtype.kind == "f" and is_typed_whole and _are_whole(cells.dropna()):
+                frame.isetitem(index, cells.astype("Int64"))
+        return split_rows(frame)
 
     def as_typed(self, columns: list[int]) -> Iterator[pd.DataFrame]:
         """These columns of `frame`, a part at a time, as they were typed but with decimal points."""
@@ -148,35 +207,14 @@ class TextTable:
             yield pd.concat([texts, others.loc[texts.index]], axis=1)[positions]
 
 
-def split_rows(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """A frame's rows, a part at a time."""
-    step = part_rows(frame.shape[1])
-    return (frame.iloc[start : start + step] for start in range(0, len(frame), step))
+def _are_whole(numbers: pd.Series) -> bool:
+    return bool(((numbers % 1 == 0) & (numbers.abs() <= MAX_EXACT)).all())
 
 
-def _is_missing(cell: str) -> bool:
-    return cell.strip().casefold() in MISSING_MARKS_AMONG_NUMBERS
-
-
-def _may_hold_numbers(cells: list[str]) -> bool:
-    return any(map(is_number, cells)) or all(map(_is_missing, cells))
-
-
-def _holds_amounts(distinct: list[str], head: list[str]) -> bool:
-    """Mostly numbers, and none with a leading zero, as a code has."""
-    if any(LEADING_ZERO.fullmatch(cell.strip()) for cell in distinct):
-        return False
-    return table_layout.mostly_numbers([cell.strip() for cell in distinct[:SAMPLE_CELLS]] + head)
-
-
-def _may_be_padded(head: list[str], cells: pd.DataFrame, position: int) -> bool:
-    """Codes with leading zeros are all of one length, which the smallest of them would fall short of."""
-    if any(map(LEADING_ZERO.fullmatch, set(head))):
-        return True
-    lengths = {len(cell) if cell.isdecimal() else 0 for cell in set(head) if not _is_missing(cell)}
-    return len(lengths) == 1 and max(lengths) > 1 and 0 <= cells[position].min() < 10 ** (max(lengths) - 1)
-
-
-def _value(cell: str, decimal: str) -> float | str:
-    number = plain_number(cell.strip(), decimal)
-    return float(number) if number else np.nan if _is_missing(cell) else cell
+def _as_codes(texts: pd.Series) -> pd.Series:
+    """As Int64 if that gives the same digits back, and else as text."""
+    with suppress(ValueError, OverflowError, TypeError):
+        numbers = pd.array([None if pd.isna(cell) else int(cell) for cell in texts], "Int64")
+        if numbers.dropna().astype(str).tolist() == texts.dropna().tolist():
+            return pd.Series(numbers, texts.index)
+    return texts

@@ -88,7 +88,9 @@ def _block_energies(patches: Sequence[np.ndarray]) -> np.ndarray:
     """For each block that is not wholly even: its mean, and its energy in low and in high frequencies."""
     usable = [patch for patch in patches if min(patch.shape[:2]) >= SIDE]
     if not usable:
-        raise ValueError(f"pictures under {SIDE}x{SIDE} are too small to tell their noise: state it")
+        raise ValueError(
+            f"images under {SIDE}x{SIDE} are too small to tell their noise: state it with --noise"
+        )
     step = max(2, int(np.sqrt(sum(patch.size for patch in usable) / MAX_BLOCKS)) + 1)
     frequency = np.add.outer(np.arange(SIDE), np.arange(SIDE))
     is_high = frequency >= LOWEST_HIGH_FREQUENCY

@@ -21,7 +21,8 @@ from ...support.rows import LazyRows, Rows, sample
 from ...training.run import TrainingRun
 from ...training.trainer import Trainer
 from ..estimator import OnEpoch
-from ..row_estimator import WIDE_ROW, Input, RowEstimator, Settings
+from ..frames import Input, in_library_of
+from ..row_estimator import WIDE_ROW, RowEstimator, Settings
 from .network import MultiNoiseAutoencoder
 from .outputs import DetectorOutputs
 
@@ -59,6 +60,8 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
         As for `AutoencoderTransformer`.
     ignore, numbers, categories : sequence of str or int, optional
         Columns to pass through, to learn as numbers, and to learn as categories, whatever they look like.
+    missing_values : sequence of str or float, optional
+        The marks or numbers that mean missing, in place of the usual ones. NaN and None always do.
     precision : {"float32", "bfloat16"}, default="float32"
     verbose : bool, default=False
     random_state : int or RandomState, optional
@@ -128,7 +131,8 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
         """Each column's share of a row's error, in the form of X. A passthrough column's is 0."""
         encoded = self._encode(X)
         errors = self.predictor_.compute("column_errors", encoded.values) + np.finfo(float).tiny
-        return self.schema_.by_column(errors / errors.sum(axis=1, keepdims=True), like=encoded)
+        shares = self.schema_.by_column(errors / errors.sum(axis=1, keepdims=True), like=encoded)
+        return in_library_of(X, encoded.data, shares)
 
     # The untrained model
 

@@ -4,21 +4,26 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
+from sklearn import get_config
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from ...runtime.predictor import Calibration
 from ...runtime.tensorflow_backend import TensorFlowBackend
 from ...schema.base import Data
+from ...schema.names import column_names, find_columns, is_named
 from ...schema.rows import RowSchema
 from ...schema.scaling import scaler_for
 from ...schema.statistics import Statistics, known_mean
+from ...schema.table import TableSchema
 from ...support.records import STORED_AS
 from ...support.rows import Rows, sample
 from ...training.run import TrainingRun
 from ...training.trainer import Trainer
 from ..estimator import OnEpoch
-from ..row_estimator import Input, RowEstimator, Settings
+from ..frames import Input, in_library_of
+from ..row_estimator import RowEstimator, Settings
 from .network import ImputingAutoencoder
 from .outputs import ImputerOutputs
 
@@ -43,13 +48,15 @@ class ImputerRun(TrainingRun):
     column_errors: list[list[float]] = field(default_factory=list)  # the network's, and the baseline's
     # The share that is kept of a prediction's distance from the baseline.
     shrinkage: list[float] = field(default_factory=list, metadata={STORED_AS: "trust"})
+    validated_at: int = 0  # the epoch after which those rows were trained on too
 
 
 class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
     """Stands where IterativeImputer stands. It learns to predict masked cells from the rest of their row.
 
     Known cells come out as they went in. A filled value is a possible one: a known label, or a number in its
-    column's range, which is whole if the others are. Passthrough columns keep their missing values.
+    column's range, which is whole if the others are. A numeric column that `fit` saw no value of gets 0;
+    other passthrough columns, such as identifiers, keep their missing values.
 
     Parameters
     ----------
@@ -58,6 +65,8 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
         Left at None, each is chosen from the data.
     ignore, numbers, categories : sequence of str or int, optional
         Columns to pass through, to learn as numbers, and to learn as categories, whatever they look like.
+    missing_values : sequence of str or float, optional
+        The marks or numbers that mean missing, in place of the usual ones. NaN and None always do.
     precision : {"float32", "bfloat16"}, default="float32"
     verbose : bool, default=False
     random_state : int or RandomState, optional
@@ -85,7 +94,19 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
     def transform(self, X: Input) -> Data:
         """X, which is an array, a DataFrame or a sparse matrix, with its missing values filled."""
         encoded = self._encode(X)
-        return self.schema_.fill(self.predictor_.compute("filled", encoded.values), like=encoded)
+        filled = self.schema_.fill(self.predictor_.compute("filled", encoded.values), like=encoded)
+        if isinstance(self.schema_, TableSchema):
+            filled = _zero_empty_columns(filled, self.schema_)
+        if isinstance(filled, pd.DataFrame) and self._names_its_output():
+            filled = filled.iloc[:, find_columns(list(self.feature_names_in_), column_names(filled))]
+        return in_library_of(X, encoded.data, filled)
+
+    def _names_its_output(self) -> bool:
+        """After `set_output`, scikit-learn puts the training table's names on the columns, by position."""
+        container = getattr(self, "_sklearn_output_config", {}).get(
+            "transform", get_config()["transform_output"]
+        )
+        return container != "default" and hasattr(self, "feature_names_in_")
 
     def _build_model(
         self, schema: RowSchema, rows: Rows, statistics: Statistics, seed: int, hold_out: bool
@@ -116,16 +137,25 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
     def _as_bias(self, baseline: np.ndarray) -> np.ndarray:
         return np.where(self.layout_.is_number, baseline, np.log(baseline.clip(MIN_CHANCE)))
 
+    def _adapt_to(self, values: Rows) -> None:
+        super()._adapt_to(values)
+        if self.run_.finished and self.run_.shrinkage:  # undo it, as the end of the run applies it again
+            shrinkage = np.array(self.run_.shrinkage)
+            self._shrink_towards(self._baseline(values), 1 / np.where(shrinkage > 0, shrinkage, 1))
+
+    def _summary(self, values: Rows) -> list[str]:
+        return [f"Training on {len(values):,} rows"] if self.run_.shrinkage else super()._summary(values)
+
     def _train(self, values: Rows, on_epoch: OnEpoch) -> None:
         run, trainer = self.run_, Trainer(self.model_)
         training, held_out = run.split(values)
         n_first = math.ceil(HELD_OUT_FOR * run.epochs) - len(run.costs)
-        if n_first > 0 and len(held_out):
+        if n_first > 0 and len(held_out) and not run.shrinkage:  # afterwards it has trained on them too
             trainer.follow(run, self.scale_for_training(training), on_epoch, n_first)
             self._validate(self.scale_for_training(held_out)[:], self._baseline(training))
         trainer.follow(run, self.scale_for_training(values), on_epoch)
         if run.shrinkage:
-            self._shrink_towards(self._baseline(values))
+            self._shrink_towards(self._baseline(values), np.array(run.shrinkage))
 
     def _validate(self, rows: np.ndarray, baseline: np.ndarray) -> None:
         """Mask each cell of these unseen rows in turn, and note how the network does on them."""
@@ -151,6 +181,7 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
             self._column_errors(each, rows) for each in (shrunk, np.broadcast_to(baseline, truth.shape))
         ]
         self.run_.shrinkage = shrinkage.tolist()
+        self.run_.validated_at = len(self.run_.costs)
         self.run_.column_errors = np.transpose(errors).tolist()
 
     def _column_errors(self, predicted: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -165,10 +196,10 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
         errors[:n_numbers] = np.sqrt(errors[:n_numbers])
         return errors * self.scaler_.scale
 
-    def _shrink_towards(self, baseline: np.ndarray) -> None:
+    def _shrink_towards(self, baseline: np.ndarray, by_column: np.ndarray) -> None:
         """Shrink the last layer, so that a column that the others tell nothing of gets its mean."""
         weights = self.model_.weight_values()
-        shrinkage = np.array(self.run_.shrinkage)[self.layout_.source_column]
+        shrinkage = by_column[self.layout_.source_column]
         start = self._as_bias(baseline)
         bias = start + shrinkage * (weights["b_out"] - start)
         self.model_.set_weights({"w_out": shrinkage * weights["w_out"], "b_out": bias})
@@ -177,6 +208,22 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _zero_empty_columns(data: Data, schema: TableSchema) -> Data:
+    """A pipeline's next step needs every number, and one of its folds may have had none of a column."""
+    empty = [index for index, column in enumerate(schema.columns) if column.why_carried == "no values"]
+    names = column_names(data)
+    if schema.named and is_named(data):
+        empty = [names.index(name) for index in empty if (name := schema.columns[index].name) in names]
+    elif len(names) != schema.n_features:
+        return data
+    for index in empty:
+        if isinstance(data, pd.DataFrame) and data.dtypes.iloc[index].kind in "iuf":
+            data.isetitem(index, data.iloc[:, index].fillna(0))
+        elif isinstance(data, np.ndarray) and data.dtype.kind == "f":
+            data[:, index] = np.nan_to_num(data[:, index])
+    return data
 
 
 def piece_edges(numbers: np.ndarray) -> list[list[float]]:

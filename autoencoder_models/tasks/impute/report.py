@@ -17,7 +17,9 @@ def report(imputer: AutoencoderImputer, data: Encoded) -> Report:
         return
     _, held_out = imputer.run_.split(data.values)
     width = min(max(map(len, names)), MAX_NAME_LETTERS)
-    yield f"Error on masked cells of {len(held_out):,} held-out rows (root mean square, or share wrong):"
+    until = f" until epoch {imputer.run_.validated_at}" if imputer.run_.validated_at else ""
+    rows = f"{len(held_out):,} rows held out{until}"
+    yield f"Error on masked cells of {rows} (root mean square, or share wrong):"
     yield f"  {'':{width}}  autoencoder  mean or commonest"
     for name, (ours, baseline) in zip(names[:MAX_NAMES_SHOWN], errors, strict=False):
         yield f"  {on_one_line(name)[:width]:{width}}  {ours:11.4g}  {baseline:17.4g}"

@@ -27,7 +27,8 @@ from ...training.run import TrainingRun
 from ...training.stacked import StackedAutoencoder
 from ...training.trainer import Trainer
 from ..estimator import OnEpoch, delegated
-from ..row_estimator import Input, RowEstimator, Settings
+from ..frames import Input
+from ..row_estimator import RowEstimator, Settings
 from . import defaults, linear
 from .defaults import Recipe
 from .network import MixedAutoencoder
@@ -79,6 +80,8 @@ class AutoencoderTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         The share of rows to hold out for that, 2,000 at most. A denoiser always holds them out.
     ignore, numbers, categories : sequence of str or int, optional
         Columns to pass through, to learn as numbers, and to learn as categories, whatever they look like.
+    missing_values : sequence of str or float, optional
+        The marks or numbers that mean missing, in place of the usual ones. NaN and None always do.
     precision : {"float32", "bfloat16"}, default="float32"
     verbose : bool, default=False
     random_state : int or RandomState, optional

@@ -10,11 +10,14 @@ class Ambiguous(ValueError):
 
 def _number(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}'’ \xa0\u202f]\d{{3}})+"
-    digits = rf"(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    in_lakhs = r"[1-9]\d?(?:,\d\d)+,\d{3}" if thousands == "," else grouped  # as 1,23,456 in India
+    digits = rf"(?:{grouped}|{in_lakhs}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+"
     return re.compile(rf"[+\-−]?(?:{digits})(?:[eE][+-]?\d+)?", re.ASCII)
 
 
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}  # by decimal mark
+# Digits that are no amount: with a leading zero, dialled with a +, or more than a float64 keeps.
+CODE = re.compile(r"0\d+|\+\d{7,}|[1-9]\d{16,}")
 NO_PART_OF_THE_VALUE = {mark: re.compile(rf"[^\d{mark}eE+\-]") for mark in NUMBER}
 
 
