@@ -99,8 +99,10 @@ def _write_like_the_input(job: Job, compute: Callable[[slice], np.ndarray], kind
         job.write_table(tables(), header=is_named(given.data) or not given.table)
     else:
         image_schema, _ = job.image_schema()
-        dtype, white = np.dtype(data.pixel_type), data.unit * image_schema.float_white
-        if not given.pages:
-            dtype, white = image_schema.file_type(dtype)
-        job.write_images(map(compute, job.parts()), dtype, white, given.pages)
+        dtype = np.dtype(data.pixel_type)
+        if given.pages:  # in the files' own units
+            parts = (schema.restore(compute(part), data.part(part)) for part in job.parts())
+            job.write_images(map(np.asarray, parts), dtype, image_schema.float_white, given.pages)
+        else:
+            job.write_images(map(compute, job.parts()), *image_schema.file_type(dtype), pages=None)
     say(f"Wrote {len(job.source):,} {'images' if kind == 'folder' else 'rows'} to {job.output}")

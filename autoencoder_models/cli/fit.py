@@ -16,7 +16,7 @@ from ..training.run import Monitor, TrainingRun
 from . import fitting, opening
 from .options import PARAMETER_OF, SAVED_OPTIONS, Options, flag
 from .reading import ImageSource, RowSource, refuse_unused_options
-from .terminal import save_picture, say
+from .terminal import save_chart, say
 
 if TYPE_CHECKING:
     from ..tasks.estimator import Estimator
@@ -42,13 +42,13 @@ class Files:
         existing = [path for path in (self.spare, self.model) if path.exists()]
         return max(existing, key=lambda path: path.stat().st_mtime_ns, default=self.model)
 
-    def check(self, sources: list[Path], plots: tuple[str, ...] = ()) -> None:
+    def check(self, sources: list[Path]) -> None:
         """Fail before the work if one cannot be written, or holds something of the user's."""
-        targets = [self.model, self.spare, *map(self.plot, ("cost", *plots))]
+        targets = [self.model, self.spare]
         for target in targets:
             check_writable(target)
         outputs.refuse_to_overwrite(sources, targets)
-        for target in (self.model, self.spare):
+        for target in targets:
             model_file.refuse_to_replace_other(target)
 
     @contextmanager
@@ -76,7 +76,7 @@ def fit(options: Options) -> None:
         return
     task = fitting.choose_task(options.task or DEFAULT_TASK, options)
     source = fitting.read_new(task, options)
-    files.check(source.files, task.plots)
+    files.check(source.files)
     estimator = fitting.new_estimator(task, options, source)
     with files.training(options, estimator.save) as monitor:
         estimator.fit_schema(source.schema, source.data, monitor, hold_out=True)
@@ -99,7 +99,7 @@ def _resume(options: Options, files: Files) -> None:
     task = loading.task_of_estimator(header["estimator"])
     estimator = loading.build_estimator(contents, newest)
     source = opening.read_for(estimator.predictor_, options)
-    files.check(source.files, task.plots)
+    files.check(source.files)
     is_this_run = newest == files.model and not estimator.run_.finished
     with files.training(options, estimator.save, is_this_run) as monitor:
         estimator.resume(source.data, options.epochs, monitor)
@@ -149,7 +149,7 @@ def _report(task: Task, estimator: "Estimator", source: RowSource | ImageSource,
         if isinstance(item, str):
             say(item)
         else:
-            save_picture(item.picture, files.plot(item.name))
+            save_chart(item.picture, files.plot(item.name))
 
 
 def _draw_costs(run: TrainingRun, files: Files) -> None:
@@ -158,4 +158,4 @@ def _draw_costs(run: TrainingRun, files: Files) -> None:
     curves = {"training cost": run.costs}
     if len(run.validation_errors) == len(run.costs):
         curves["validation error"] = run.validation_errors
-    save_picture(charts.cost_curve(curves), files.plot("cost"))
+    save_chart(charts.cost_curve(curves), files.plot("cost"))

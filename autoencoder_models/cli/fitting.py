@@ -54,7 +54,7 @@ def _needs_any_size(options: Options) -> bool:
     if options.noisy:
         return True
     sizes = set()
-    for image in ImageCollection(path, options.size):
+    for image in ImageCollection(path, options.size, Path(options.output)):
         sizes.add(image.shape[:2])
         if len(sizes) > 1 or image.shape[0] * image.shape[1] > MAX_DENSE_PIXELS:
             return True

@@ -9,11 +9,10 @@ from ..io import outputs
 from ..io.images.collection import ImageCollection
 from ..plots import sheets
 from ..runtime.predictor import Predictor
-from ..support.files import check_writable
 from ..support.pixels import split_alpha
-from .job import refuse_to_overwrite
+from .job import plan_images
 from .options import Options
-from .terminal import progress, save_picture, say
+from .terminal import progress, save_chart, say
 
 
 def denoise_images(options: Options, images: ImageCollection, get_predictor: Callable[[], Predictor]) -> None:
@@ -22,9 +21,7 @@ def denoise_images(options: Options, images: ImageCollection, get_predictor: Cal
     kind = outputs.kind_of(options.output, ["array", "folder"])
     named_output = output.resolve() if output.name in ("", "..") else output
     sheet = named_output.with_name(f"{named_output.stem}_before_after.png")
-    names = outputs.image_names(images.pages) if kind == "folder" else {}
-    check_writable(sheet)
-    refuse_to_overwrite(options, images.files, [sheet, output, *(output / name for name in names)])
+    names = plan_images(options, images.pages, images.files) if kind == "folder" else {}
     if kind == "array" and (len(images.shapes) > 1 or len({page.dtype for page in images.pages}) > 1):
         raise ValueError(f"{output}: these images differ in size or type, so the output must be a folder")
 
@@ -45,4 +42,4 @@ def denoise_images(options: Options, images: ImageCollection, get_predictor: Cal
     else:
         outputs.write_array(output, len(images), (image[np.newaxis] for image in clean_each()))
     say(f"Wrote {len(images):,} images to {output}")
-    save_picture(sheets.sheet(panels), sheet)
+    save_chart(sheets.sheet(panels), sheet)

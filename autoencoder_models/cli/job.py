@@ -11,6 +11,7 @@ import pandas as pd
 from ..io import outputs
 from ..io.images import folders
 from ..io.images.folders import Page
+from ..io.images.form import Form
 from ..runtime.predictor import Predictor
 from ..schema.fixed_images import FixedImageSchema
 from ..schema.names import column_names
@@ -36,6 +37,20 @@ def check_paths(options: Options) -> None:
 def refuse_to_overwrite(options: Options, inputs: list[Path], targets: list[Path]) -> None:
     """No result may replace one of these inputs, or the model file."""
     outputs.refuse_to_overwrite([*inputs, *([Path(options.model)] if options.model else [])], targets)
+
+
+def plan_images(options: Options, pages: list[Page], inputs: list[Path]) -> dict[str, list[Form]]:
+    """The files to write into the output folder. They replace nothing but earlier results."""
+    with errors_about(options.data):
+        plan = outputs.plan_images(pages)
+    targets = [Path(options.output, name) for name in plan]
+    refuse_to_overwrite(options, inputs, targets)
+    for target in targets:
+        if not outputs.may_replace(target):
+            raise ValueError(
+                f"{target} is there already, and is no result of ours: move it, or choose another folder"
+            )
+    return plan
 
 
 def read(options: Options) -> tuple[RowSource | ImageSource, Callable[[], Predictor]]:
@@ -129,9 +144,7 @@ class Job:
         """The model's rows as pixels of this type and white: under the pages' names, or else numbered."""
         schema, shape = self.image_schema()
         pages = pages or [Page(f"{row}.png", 0, dtype) for row in range(len(self.source))]
-        with errors_about(self.options.data):
-            names = outputs.image_names(pages)
-        refuse_to_overwrite(self.options, self.source.files, [self.output / name for name in names])
+        names = plan_images(self.options, pages, self.source.files)
         stacks = (round_to_type(rows * (white / schema.float_white), dtype) for rows in parts)
         images = (image.reshape(shape) for stack in stacks for image in stack)
         outputs.write_images(self.output, names, map(folders.in_page_type, images, pages))

@@ -116,14 +116,18 @@ def read_like(options: Options, schema: RowSchema) -> Input:
 
 def _reading(options: Options) -> Reading:
     names = ["header", "decimal", "encoding", "sheet", "missing", "size", "as_digit"]
-    return Reading(**{name: getattr(options, name) for name in names})
+    return Reading(**{name: getattr(options, name) for name in names}, output=Path(options.output))
 
 
 def _read(options: Options, reading: Reading) -> Input:
     given = inputs.read(Path(options.data), reading)
-    if given.table and given.table.n_skipped:
-        say(f"Skipped {given.table.n_skipped:,} empty row{'s' * (given.table.n_skipped > 1)} of {given.path}")
+    _say_skipped(given.n_skipped, "empty row" if given.table else "earlier result", given.path)
     return given
+
+
+def _say_skipped(count: int, what: str, path: Path) -> None:
+    if count:
+        say(f"Skipped {count:,} {what}{'s' * (count > 1)} in {path}")
 
 
 def refuse_unused_options(options: Options) -> None:
@@ -135,7 +139,7 @@ def refuse_unused_options(options: Options) -> None:
 
 def read_new_images(options: Options) -> ImageSource:
     """Look at every image, decide what its values mean, and say so."""
-    images = ImageCollection(Path(options.data), options.size)
+    images = ImageCollection(Path(options.data), options.size, Path(options.output))
     schema = ImageSchema.decide(_with_progress(images, images.first_pass()))
     schema.reading = {"size": options.size}
     say(f"Read {len(images):,} images from {images.path}")
@@ -150,13 +154,14 @@ def read_images_like(options: Options, schema: ImageSchema) -> ImageSource:
     if inputs.holds_a_table(path):
         raise ValueError(f"{path}: it holds a table, but the model was fitted on images")
     size = options.size or schema.reading.get("size")
-    images = ImageCollection(path, size and tuple(size))
+    images = ImageCollection(path, size and tuple(size), Path(options.output))
     for _ in _with_progress(images, images.first_pass(schema.check_range)):
         pass
     return ImageSource(schema, images)
 
 
 def _with_progress(images: ImageCollection, first_pass: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    _say_skipped(images.n_skipped, "earlier result", images.path)
     with progress(images.n_files_or_images, "read") as bar:
         for image in first_pass:
             bar.update(images.pages[-1].number == 0)

@@ -10,10 +10,10 @@ from ..io import outputs
 from ..runtime.thresholds import threshold_for
 from ..schema.cells import column_at
 from ..schema.names import on_one_line
-from ..support.files import check_writable, errors_about
-from .job import Job, beside, refuse_to_overwrite
+from ..support.files import errors_about
+from .job import Job, beside
 from .options import Options
-from .terminal import save_picture, say
+from .terminal import save_chart, say
 
 WORST_DRAWN = 8
 WORST_PRINTED = 5
@@ -29,10 +29,6 @@ def score(options: Options) -> None:
     job = Job.start(options)
     calibration = job.predictor.calibration
     shape = job.source.schema.image_shape(job.source.data)
-    drawing = job.output.with_name(f"{job.output.stem}_worst.png")
-    if shape:
-        check_writable(drawing)
-        refuse_to_overwrite(options, job.source.files, [drawing])
 
     scores = pd.concat([_score_part(job, part) for part in job.parts()])
     errors = scores["error"].to_numpy()
@@ -51,7 +47,9 @@ def score(options: Options) -> None:
         say(f"  {_row_name(job, row)}: {finding}")
     say(f"Wrote {job.output}")
     if shape:
-        _draw_worst(drawing, job, worst[:WORST_DRAWN], errors, shape)
+        _draw_worst(
+            job.output.with_name(f"{job.output.stem}_worst.png"), job, worst[:WORST_DRAWN], errors, shape
+        )
 
 
 def _score_part(job: Job, part: slice) -> pd.DataFrame:
@@ -128,4 +126,4 @@ def _draw_worst(path: Path, job: Job, worst: np.ndarray, errors: np.ndarray, sha
     images = {"input": rows.reshape(-1, *shape), "rebuilt": rebuilt.reshape(-1, *shape)}
     images["error"] = maps / (maps.max() or 1) * np.nanmax(rows)
     titles = [f"{_row_name(job, row)[-TITLE_LETTERS:]}\n{errors[row]:.4g}" for row in worst]
-    save_picture(charts.picture_rows(images, titles), path)
+    save_chart(charts.picture_rows(images, titles), path)

@@ -116,6 +116,18 @@ def save_picture(picture: "Figure | Image", path: "Path") -> None:
     say(f"Wrote {path}")
 
 
+def save_chart(picture: "Figure | Image", path: "Path") -> None:
+    """The same beside an output, whose work is not to fail for it: where we may not write, only say so."""
+    from ..io.outputs import may_replace
+
+    try:
+        if not may_replace(path):
+            raise OSError(f"{path} is there already, and is no chart of ours")
+        save_picture(picture, path)
+    except OSError as error:
+        say(f"Drew no chart: {_cause(error)}")
+
+
 def _checked(parse: type, check: Callable[..., float], **limits: float) -> Callable[[str], float]:
     def convert(text: str) -> float:
         try:

@@ -11,7 +11,7 @@ import pandas as pd
 from ..support import extras
 from ..support.files import errors_about
 from .arrays import read_array
-from .images import folders, image_files
+from .images import conversions, folders
 from .images.folders import Page
 from .reading import Reading
 from .tables.table import Table
@@ -31,6 +31,7 @@ class Input:
     table: Table | None = None
     pages: list[Page] | None = None
     files: list[Path] = field(default_factory=list)
+    n_skipped: int = 0  # a table's empty rows, or a folder's images that we wrote
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:
@@ -45,11 +46,11 @@ def read(path: Path, reading: Reading) -> Input:
     with errors_about(path):
         if holds_a_table(path):
             table = _read_table(path, reading)
-            return Input(path, table.frame, table, files=getattr(table, "files", [path]))
+            return Input(path, table.frame, table, None, getattr(table, "files", [path]), table.n_skipped)
         if folders.holds_images(path):
-            folder, names = folders.find_images(path)
+            folder, names, n_skipped = folders.find_images(path, reading.output)
             stack = folders.read_stack(folder, names, reading.colour, _preparation(reading))
-            return Input(path, stack.pixels, pages=stack.pages, files=[folder / name for name in names])
+            return Input(path, stack.pixels, None, stack.pages, [folder / name for name in names], n_skipped)
         return Input(path, _prepare_array(read_array(path), reading), files=[path])
 
 
@@ -95,7 +96,7 @@ def _preparation(reading: Reading) -> Callable[[np.ndarray], np.ndarray]:
 
         return as_digit
     if size := reading.size:
-        return lambda image: image_files.resize(image, (size[0], size[1]))
+        return lambda image: conversions.resize(image, (size[0], size[1]))
     return np.asarray
 
 
@@ -114,10 +115,10 @@ def _prepare_array(array: np.ndarray, reading: Reading) -> np.ndarray:
         return array
 
     prepare = _preparation(reading)
-    first = image_files.convert_mode(prepare(array[0]), wants_colour)
+    first = conversions.convert_mode(prepare(array[0]), wants_colour)
     if len(array) * first.nbytes > folders.MAX_BYTES:
         raise ValueError("converted, its images are past the limit of 4 GiB; use a smaller --size")
     converted = np.empty((len(array), *first.shape), first.dtype)
     for index, image in enumerate(array):
-        converted[index] = image_files.convert_mode(prepare(image), wants_colour)
+        converted[index] = conversions.convert_mode(prepare(image), wants_colour)
     return converted

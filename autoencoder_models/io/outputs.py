@@ -13,6 +13,7 @@ from ..support import extras
 from ..support.files import check_writable, replacing
 from .images import image_files
 from .images.folders import Page
+from .images.form import Form
 from .tables import writers
 from .tables.table import Table
 
@@ -99,34 +100,41 @@ def distinct_names(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
     return names
 
 
-def image_names(pages: Sequence[Page]) -> dict[str, int]:
-    """The files to write, with how many pages each gets.
+def plan_images(pages: Sequence[Page]) -> dict[str, list[Form]]:
+    """The files to write, each with its pages' forms.
 
-    They have the inputs' names, ending in .png; or in .tif, for pages and depths that a PNG cannot hold.
+    They have the inputs' names, ending in .png; or in .tif, for what a PNG cannot hold.
     """
-    files: list[Page] = []
-    n_pages: list[int] = []
+    files: list[list[Page]] = []
     for page in pages:
-        if page.number and files and files[-1].file == page.file:
-            n_pages[-1] += 1
+        if page.form.cannot_be_kept:
+            raise ValueError(f"{page.file}: an output cannot keep {page.form.cannot_be_kept}")
+        if page.number and files and files[-1][0].file == page.file:
+            files[-1].append(page)
         else:
-            files.append(page)
-            n_pages.append(1)
+            files.append([page])
 
-    endings = [
-        ".png" if n == 1 and file.dtype in image_files.PNG_TYPES else ".tif"
-        for file, n in zip(files, n_pages, strict=True)
-    ]
-    short = [_with_ending(_inside(file.file), ending) for file, ending in zip(files, endings, strict=True)]
-    uses = Counter(name.casefold() for name in short)
+    old_names = [_inside(first.file) for first, *_ in files]
+    endings = [".png" if _fit_a_png(own) else ".tif" for own in files]
+    new_names = list(map(_with_ending, old_names, endings))
+    uses = Counter(name.casefold() for name in new_names)
     names = [
-        new if new == old.file or uses[new.casefold()] == 1 else old.file + ending  # a.jpg beside a.png
-        for old, new, ending in zip(files, short, endings, strict=True)
+        new if new == old or uses[new.casefold()] == 1 else old + ending  # a.jpg beside a.png
+        for old, new, ending in zip(old_names, new_names, endings, strict=True)
     ]
     [(name, count)] = Counter(map(os.path.normpath, names)).most_common(1)
     if count > 1:
         raise ValueError(f"{count} rows would be written to the one file {name!r}")
-    return dict(zip(names, n_pages, strict=True))
+    return {name: [page.form for page in own] for name, own in zip(names, files, strict=True)}
+
+
+def _fit_a_png(pages: list[Page]) -> bool:
+    return len(pages) == 1 and pages[0].dtype in image_files.PNG_TYPES and pages[0].form.series is None
+
+
+def may_replace(path: Path) -> bool:
+    """Whether a file whose name we have chosen is not there yet, or is one that we wrote."""
+    return not path.exists() or (path.is_file() and image_files.origin_of(path) is not None)
 
 
 def _inside(name: str) -> str:
@@ -141,11 +149,11 @@ def _with_ending(name: str, ending: str) -> str:
     return name if old.lower().startswith(ending) else stem + ending
 
 
-def write_images(folder: Path, names: dict[str, int], images: Iterable[np.ndarray]) -> None:
-    """The images, into the files that `image_names` gave."""
+def write_images(folder: Path, plan: dict[str, list[Form]], images: Iterable[np.ndarray]) -> None:
+    """The images, into the files of `plan_images`."""
     coming = iter(images)
     with replacing(folder, folder=True) as draft:
-        for parent in {os.path.dirname(name) for name in names}:
+        for parent in {os.path.dirname(name) for name in plan}:
             (draft / parent).mkdir(parents=True, exist_ok=True)
-        for name, n_pages in names.items():
-            image_files.write_pages(draft / name, islice(coming, n_pages))
+        for name, forms in plan.items():
+            image_files.write_pages(draft / name, islice(coming, len(forms)), forms)

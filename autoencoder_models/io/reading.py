@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass
@@ -18,3 +19,4 @@ class Reading:
     size: tuple[int, int] | None = None  # width and height to stretch images to
     as_digit: bool = False
     colour: bool | None = None
+    output: Path | None = None  # a folder to pass over, if it lies within the input

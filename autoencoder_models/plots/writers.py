@@ -1,5 +1,6 @@
 """Three ways to save a picture of values in [0, 1], as the first post shows them, and an exact one."""
 
+import io
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,6 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
+from ..io.images import png
+from ..io.images.image_files import CHART
 from ..support.files import replacing
 
 if TYPE_CHECKING:
@@ -15,12 +18,15 @@ if TYPE_CHECKING:
 
 def save(picture: "Figure | Image.Image", path: Path) -> None:
     """Write a chart or a sheet whole, or leave what was there."""
-    with replacing(path) as draft, warnings.catch_warnings():
+    written = io.BytesIO()
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
         if isinstance(picture, Image.Image):
-            picture.save(draft)
+            picture.save(written, "PNG")
         else:
-            picture.savefig(draft)
+            picture.savefig(written, format="png")
+    with replacing(path) as draft:
+        draft.write_bytes(png.with_chunks(written.getvalue(), CHART, {}))
 
 
 def to_bytes(picture: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..support.pixels import round_to_type, size_text
 from ..support.records import Json
-from ..support.rows import LazyRows, Rows, sample
+from ..support.rows import LazyRows, Rows, chunks, sample
 from .base import Data, Encoded, Overrides, Schema
 from .names import column_names, is_named
 from .rows import RowSchema
@@ -17,6 +17,7 @@ from .table import TableSchema
 from .white import BYTE_WHITE, OVERSHOOT, white_of
 
 SAMPLE_IMAGES = 1000
+WIDENINGS = (257, 256)  # from 8 bits to 16: white to white, or by a shift
 
 
 @dataclass(repr=False)
@@ -100,12 +101,15 @@ class FixedImageSchema(RowSchema):
         if (width := math.prod(pixels.shape[1:])) != self.width:
             raise ValueError(f"it has {width} values in a row, but the model takes {self.width}")
         unit = self._white_in(pixels) / self.float_white
+        if isinstance(unit, np.ndarray):
+            rows = np.divide(pixels[:].reshape(len(pixels), -1), unit[:, np.newaxis], dtype=np.float32)
+            return Encoded(data, rows, columns, unit, pixels.dtype)
 
         def to_rows(part: np.ndarray) -> np.ndarray:
             return np.divide(part, unit, dtype=np.float32).reshape(len(part), -1)
 
-        rows = pixels if pixels.ndim == 2 and unit == 1 else LazyRows(pixels, to_rows)
-        return Encoded(data, rows, columns, unit, pixels.dtype)
+        lazy_rows = pixels if pixels.ndim == 2 and unit == 1 else LazyRows(pixels, to_rows)
+        return Encoded(data, lazy_rows, columns, unit, pixels.dtype)
 
     def _find_pixels(self, data: Data) -> tuple[Rows, range | list[int]]:
         if data.ndim > 2 or data.shape[1] <= self.width:
@@ -114,32 +118,48 @@ class FixedImageSchema(RowSchema):
         ignored = [*(self.reading.get("ignore") or []), self.reading.get("label")]
         return pixel_columns(data, [name for name in ignored if name in names])
 
-    def _white_in(self, pixels: Rows) -> float:
-        """The value of white in these images' type. Images that lie in another range are refused."""
+    def _white_in(self, pixels: Rows) -> float | np.ndarray:
+        """The value of white in these images, or in each. Images that lie in another range are refused."""
         if pixels.dtype.kind == "b":
             return 1
         if self.whole_white == self.float_white and not self.has_layout:
             return self.float_white  # bare rows, in units of their own
         if pixels.dtype == np.uint8 and self.whole_white > BYTE_WHITE:
             raise ValueError(f"its images have 8 bits, but white is {self.whole_white:g} in the model's")
-        is_float = pixels.dtype.kind == "f"
-        white = self.float_white if is_float else self.whole_white
+        white = self.float_white if pixels.dtype.kind == "f" else self.whole_white
+        if pixels.dtype.kind == "f" and white < self.whole_white:
+            is_whole = self._are_whole_numbers(pixels)
+            if is_whole.any():
+                return self.whole_white if is_whole.all() else np.where(is_whole, self.whole_white, white)
         some = _sample_rows(pixels)
+        if pixels.dtype == np.uint16 and white == BYTE_WHITE and some.max() > white:
+            for step in WIDENINGS:  # a 16-bit copy of 8-bit images
+                if not np.any(some % step):
+                    return white * step
         brightest = float(np.median(np.fmax.reduce(some, axis=1)))
-        if brightest <= OVERSHOOT * white:
-            return white
-        if is_float and brightest <= self.whole_white and (some == np.rint(some)).all():
-            return self.whole_white  # whole numbers that were saved as floats
-        if not self.has_layout:
-            return white
-        raise ValueError(f"its values reach {brightest:g}, but white is {white:g} in the model's images")
+        if brightest > OVERSHOOT * white and self.has_layout:
+            raise ValueError(f"its values reach {brightest:g}, but white is {white:g} in the model's images")
+        return white
+
+    def _are_whole_numbers(self, pixels: Rows) -> np.ndarray:
+        """Which images are whole numbers that were saved as floats. Each tells by itself."""
+        found = np.zeros(len(pixels), bool)
+        for chunk in chunks(len(pixels), self.width):
+            part = pixels[chunk].reshape(-1, self.width)
+            if part.max() > self.float_white:
+                brightest = part.max(axis=1)
+                is_in_range = (brightest > self.float_white) & (brightest <= self.whole_white)
+                found[chunk] = is_in_range & (part == np.rint(part)).all(axis=1)
+        return found
 
     # From rows to images
 
     def restore(self, values: np.ndarray, like: Encoded) -> np.ndarray:
         """These rows with the shape and the units of `like`, as floats."""
         shape = pixels_in(like.data).shape[1:] if like.data.ndim > 2 else [self.width]
-        return (values if like.unit == 1 else values * like.unit).reshape(-1, *shape)
+        return (values if np.all(like.unit == 1) else values * np.float32(like.unit).reshape(-1, 1)).reshape(
+            -1, *shape
+        )
 
     def to_array(self, rows: np.ndarray, like: Encoded | None = None) -> np.ndarray:
         """Pixels of the type that `like` has, or else that the training images had."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..support.missing import Marks
 from ..support.numerals import CODE
-from ..support.rows import chunks
+from ..support.rows import Rows, chunks
 from . import identifiers, missing_values, units
 from .base import Data, Overrides
 from .cells import column_at
@@ -45,8 +45,9 @@ class ColumnDecider:
 
     def decide(self) -> tuple[list[Column], Counter[str]]:
         """The columns; and how many of the learned cells are missing, by their marks."""
-        is_plain, n_empty = _find_plain_numbers(self.data)
+        is_plain, n_empty = _find_plain_numbers(self.data, self.names)
         is_plain &= not self.marks.numbers
+        is_plain[list(self.marks_read)] = False
         is_plain[[index for index, kind in self.declared.items() if kind != "numbers"]] = False
         columns = [
             Column(name, "number") if is_plain[index] else self._decide_kind(index)
@@ -246,21 +247,44 @@ def _declared_kinds(names: list[str], overrides: Overrides) -> dict[int, str]:
     return declared
 
 
-def _find_plain_numbers(data: Data) -> tuple[np.ndarray, np.ndarray]:
-    """Which columns need no closer look, and their NaNs: in one pass, as an array may not fit in memory."""
-    n_rows, width = data.shape
-    n_empty = np.zeros(width, int)
-    if isinstance(data, pd.DataFrame) or data.dtype.kind not in "biuf":
-        return np.zeros(width, bool), n_empty
-    low = high = data[:1][0]
-    for chunk in chunks(n_rows, width):
-        values = data[chunk]
-        low, high = np.fmin(low, np.fmin.reduce(values)), np.fmax(high, np.fmax.reduce(values))
-        n_empty += np.isnan(values).sum(axis=0) if np.isnan(values.max()) else 0
+def _find_plain_numbers(data: Data, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Which columns need no closer look, by their names and their ends; and how many NaNs those have."""
+    low, high, n_empty = _scan_frame(data) if isinstance(data, pd.DataFrame) else _scan_array(data)
     ends = zip(low.tolist(), high.tolist(), strict=True)
-    may_have_sentinels = np.array([any(map(missing_values.is_a_run_of_nines, pair)) for pair in ends])
-    may_count_the_rows = high.astype(float) - low == n_rows - 1
-    return ~(may_have_sentinels | may_count_the_rows | (n_empty == n_rows)), n_empty
+    may_have_sentinels = [any(map(missing_values.is_a_run_of_nines, pair)) for pair in ends]
+    has_a_telling_name = list(map(_has_a_telling_name, names))
+    may_count_the_rows = high - low == len(data) - 1
+    is_special = np.logical_or(may_have_sentinels, has_a_telling_name) | may_count_the_rows
+    return ~is_special & (low <= identifiers.MAX_EXACT), n_empty  # NaN ends fail that too
+
+
+def _scan_frame(frame: pd.DataFrame) -> np.ndarray:
+    found = np.full((3, frame.shape[1]), np.nan)
+    for index, (_, cells) in enumerate(frame.items()):
+        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
+            values = cells.to_numpy()
+            high = values.max()
+            n_empty = np.isnan(values).sum() if np.isnan(high) else 0
+            found[:, index] = np.fmin.reduce(values), np.fmax.reduce(values) if n_empty else high, n_empty
+    return found
+
+
+def _scan_array(rows: Rows) -> np.ndarray:
+    """In one pass, as it may not fit in memory."""
+    low, high, n_empty = found = np.full((3, rows.shape[1]), np.nan)
+    if rows.dtype.kind in "biuf":
+        n_empty[:] = 0
+        for chunk in chunks(*rows.shape):
+            values = rows[chunk]
+            np.fmin(low, np.fmin.reduce(values), out=low)
+            np.fmax(high, np.fmax.reduce(values), out=high)
+            n_empty += np.isnan(values).sum(axis=0) if np.isnan(values.max()) else 0
+    return found
+
+
+def _has_a_telling_name(name: str) -> bool:
+    patterns = (identifiers.IDENTIFIER_NAME, identifiers.PHONE_NAME, DATE_NAME)
+    return bool(identifiers.INDEX_NAME.fullmatch(name)) or any(each.search(name.strip()) for each in patterns)
 
 
 def _sample(cells: pd.Series) -> pd.Series:

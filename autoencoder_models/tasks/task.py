@@ -20,7 +20,6 @@ class Task:
     networks: tuple[str, ...] = ()  # whose model files this task opens,
     outputs: str = ""  # with this subclass of `Outputs`
     report: str = ""  # a function of the fitted estimator and its data, which yields lines and `Plot`s
-    plots: tuple[str, ...] = ()  # the names of those
     options: tuple[str, ...] = ()  # the command's options that only some tasks take
     defaults: Mapping[str, object] = field(default_factory=dict)  # parameters that the command sets otherwise
     adapt: "Callable[[Json, Schema], Json] | None" = None  # from the command's parameters to the estimator's

@@ -142,7 +142,7 @@ def test_rows_are_neither_lost_nor_invented(run):
     assert "Filled 3 missing" in run("impute one.csv -o out.csv --epochs 1")
     assert len(read("out.csv")["a"]) == 7
     Path("t.csv").write_bytes(b'k,note,a\n,"two\r\nlines",1\nb,x,NA\n,,\nNA,NA,NA\nc,y,2\nd,z,4\n')
-    assert "Skipped 1 empty row of t.csv" in run("impute t.csv -o out.csv --epochs 1")
+    assert "Skipped 1 empty row in t.csv" in run("impute t.csv -o out.csv --epochs 1")
     assert read("out.csv")["note"] == ["two\r\nlines", "x", "NA", "y", "z"]
 
 

@@ -16,6 +16,7 @@ from scipy import ndimage
 from autoencoder_models.io import inputs, outputs
 from autoencoder_models.io.images import folders, image_files
 from autoencoder_models.io.images.digits import as_digit
+from autoencoder_models.io.images.form import Form
 from autoencoder_models.io.reading import Reading
 
 GREY = np.arange(24, dtype=np.uint8).reshape(4, 6) * 10
@@ -93,7 +94,7 @@ def test_deep_pictures_keep_every_level(tmp_path, dtype, step, options):
     except NotImplementedError:
         pytest.skip("this imagecodecs reads 12 bits, but cannot write them")
     given = inputs.read(tmp_path / "in.tif", Reading())
-    outputs.write_images(tmp_path / "out", outputs.image_names(given.pages), given.data)
+    outputs.write_images(tmp_path / "out", outputs.plan_images(given.pages), given.data)
     for stack in (given.data, read_one(tmp_path / "out")):
         assert stack.dtype == dtype
         assert_array_equal(stack, [picture])
@@ -104,7 +105,7 @@ def test_deep_colour(tmp_path, ending):
     picture = np.dstack([GREY, GREY + 1, GREY + 2]).astype(np.uint16) * 3
     cv2.imwrite(tmp_path / f"in.{ending}", picture[..., ::-1])
     assert_array_equal(read_one(tmp_path), [picture])
-    image_files.write_pages(tmp_path / "out.png", [picture])
+    image_files.write_pages(tmp_path / "out.png", iter([picture]), [Form()])
     assert_array_equal(read_one(tmp_path / "out.png"), [picture])
 
 
@@ -120,7 +121,7 @@ def test_each_page_is_a_picture(tmp_path, ending):
     first.save(tmp_path / f"stack.{ending}", save_all=True, append_images=others)
     given = inputs.read(tmp_path, Reading())
     assert_array_equal(given.data, [GREY + page for page in range(5)])
-    assert outputs.image_names(given.pages) == {"stack.tif": 5}
+    assert {name: len(forms) for name, forms in outputs.plan_images(given.pages).items()} == {"stack.tif": 5}
 
 
 def test_a_white_drawing_on_a_transparent_ground_shows(tmp_path):
@@ -150,7 +151,7 @@ def test_a_folder_past_the_limit_is_refused_at_its_first_picture(tmp_path, monke
 @pytest.mark.parametrize("name", ["../x.png", "/x.png", "D:x.png", "a\\..\\..\\x.png", ""])
 def test_no_name_leads_out_of_the_output_folder(name):
     with pytest.raises(ValueError, match="not a file name inside"):
-        outputs.image_names([folders.Page(name, 0, np.dtype("u1"))])
+        outputs.plan_images([folders.Page(name, 0, np.dtype("u1"))])
 
 
 @pytest.mark.filterwarnings("ignore:invalid escape sequence")

@@ -8,7 +8,7 @@ import numpy as np
 from ...support.files import errors_about
 from ...support.pixels import check_image
 from ..arrays import read_array
-from . import folders, image_files
+from . import conversions, folders, image_files
 from .folders import Page
 
 N_EXAMPLES = 3
@@ -17,13 +17,12 @@ N_EXAMPLES = 3
 class ImageCollection:
     """The images of a folder, a file or an array. They are read anew for each pass, one at a time."""
 
-    def __init__(self, path: Path, size: tuple[int, int] | None) -> None:
+    def __init__(self, path: Path, size: tuple[int, int] | None, output: Path | None = None) -> None:
         self.path = path
         self.size = size
         self.array = None if folders.holds_images(path) else read_array(path)
-        self.folder, self.names = (
-            folders.find_images(path) if self.array is None else (path.parent, [path.name])
-        )
+        found = folders.find_images(path, output)
+        self.folder, self.names, self.n_skipped = found
         self.files = [self.folder / name for name in self.names]
         self.n_files_or_images = len(self.names if self.array is None else self.array)
         self.pages: list[Page] = []
@@ -47,7 +46,7 @@ class ImageCollection:
         indices = np.linspace(0, len(self) - 1, N_EXAMPLES).round().astype(int).tolist()
         pages = {index: self.pages[index] for index in indices}
         return {
-            index: f"{file}, page {number}" if number else file for index, (file, number, _) in pages.items()
+            index: f"{file}, page {number}" if number else file for index, (file, number, *_) in pages.items()
         }
 
     def _read(self, check: Callable[[np.ndarray], object] | None) -> Iterator[tuple[Page, np.ndarray]]:
@@ -55,10 +54,10 @@ class ImageCollection:
             image = check_image(image)
             if check:
                 check(image)
-            return image_files.resize(image_files.flatten_alpha(image), self.size) if self.size else image
+            return conversions.resize(conversions.flatten_alpha(image), self.size) if self.size else image
 
         if self.array is None:
-            with image_files.quiet_decoders():
+            with image_files.quiet_codecs():
                 yield from folders.each_page(self.folder, self.names, prepare)
             return
         for index, image in enumerate(self.array):

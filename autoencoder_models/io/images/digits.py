@@ -5,7 +5,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...support.pixels import round_to_type
-from .image_files import convert_mode
+from .conversions import convert_mode
 
 BOX, SIDE = 20, 28
 STROKE = 0.11  # of the box: about the width of MNIST's strokes

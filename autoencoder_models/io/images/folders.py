@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,8 @@ import numpy as np
 
 from ...support.pixels import is_colourful, round_to_type, size_text
 from . import image_files
-from .image_files import convert_mode, flatten_alpha
+from .conversions import convert_mode, flatten_alpha
+from .form import Form
 
 LITTER = (".", "__MACOSX", "@eaDir")  # hidden files, and what archivers and file servers leave behind
 MAX_VALUES = 128 * 128 * 3  # of an image that goes into a dense model
@@ -26,6 +28,7 @@ class Page(NamedTuple):
     file: str  # its path within the folder
     number: int  # from 0
     dtype: np.dtype
+    form: Form = Form()
 
 
 @dataclass
@@ -41,12 +44,32 @@ def holds_images(path: Path) -> bool:
     return path.is_dir() or is_image(path.name)
 
 
-def find_images(path: Path) -> tuple[Path, list[str]]:
-    """A folder and the images in it, for a folder or for one image."""
-    folder, names = (path, image_names(path)) if path.is_dir() else (path.parent, [path.name])
-    if not names:
-        raise ValueError(f"{path}: it holds no images ({', '.join(sorted(image_files.ENDINGS))})")
-    return folder, names
+class Found(NamedTuple):
+    """The image files of an input."""
+
+    folder: Path
+    names: list[str]
+    n_skipped: int = 0  # results of ours that lay among them
+
+
+def find_images(path: Path, output: Path | None = None) -> Found:
+    """Those in a folder, or one file. Our own are no input, unless the folder holds results alone."""
+    if not path.is_dir():
+        return Found(path.parent, [path.name])
+    names = image_names(path)
+    if output and path.resolve() in output.resolve().parents:
+        inside = f"{output.resolve().relative_to(path.resolve()).as_posix()}/"
+        names = [name for name in names if not name.startswith(inside)]
+    by_origin = defaultdict(list)
+    for name in names:
+        by_origin[image_files.origin_of(os.path.join(path, name))].append(name)
+    theirs, results = by_origin[None], by_origin[image_files.RESULT]
+    if not (theirs or results):
+        endings = ", ".join(sorted(image_files.ENDINGS))
+        raise ValueError(
+            f"{path}: it holds no images ({endings}). For a table, name one file in it, not the folder"
+        )
+    return Found(path, theirs, len(results)) if theirs else Found(path, results)
 
 
 def image_names(folder: Path) -> list[str]:
@@ -84,9 +107,9 @@ def each_page(
     for name in names:
         path = os.path.join(folder, name)
         try:
-            for number, image in enumerate(image_files.read_pages(path)):
+            for number, (image, form) in enumerate(image_files.read_pages(path)):
                 prepared = prepare(image)
-                yield Page(name, number, prepared.dtype), prepared
+                yield Page(name, number, prepared.dtype, form), prepared
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
 
@@ -107,7 +130,7 @@ def read_stack(
 
     stack = _GrowingStack(n_expected=len(names))
     pages: list[Page] = []
-    with image_files.quiet_decoders():
+    with image_files.quiet_codecs():
         for page, image in each_page(folder, names, convert):
             if pages and image.shape[:2] != stack.pixels.shape[1:3]:
                 sizes = f"is {size_text(image.shape)}, but {names[0]} is {size_text(stack.pixels.shape[1:])}"

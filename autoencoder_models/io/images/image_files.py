@@ -1,56 +1,80 @@
-"""One image file, read and written at its full depth."""
+"""One image file, read and written at its full depth, with all that it has beside its pixels."""
 
 import io
+import logging
+import os
+import re
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageSequence
 
 from ...support.files import PathLike
-from ...support.pixels import round_to_type, split_alpha
+from . import png
+from .form import MAX_PIXELS, Form, check_pixels, turn_upright
 
 ENDINGS = {".png", ".apng", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
 ENDINGS |= {".pnm", ".pgm", ".ppm", ".pbm"}
-FORMATS = ["PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP"]
-MAX_PIXELS = 64_000_000  # of a page
+FORMATS = ["PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP"]
 TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-PNG_DEPTH, PNG_COLOUR_TYPE = 24, 25  # places in the file
 PNG_TYPES = (np.uint8, np.uint16)
-LUMA = [0.299, 0.587, 0.114]
-NEARLY_WHITE = 0.9
-# By EXIF's orientation: whether to mirror the image, and then its quarter turns to the left.
-UPRIGHT = {
-    2: (True, 0),
-    3: (False, 2),
-    4: (True, 2),
-    5: (True, 1),
-    6: (False, 3),
-    7: (True, 3),
-    8: (False, 1),
-}
+HEAD_BYTES = 128
+# What our files give as their software, so that they are never taken for the user's.
+RESULT, CHART = "autoencoder-models result", "autoencoder-models chart"
+PNM_HEADER = re.compile(rb"P[2356](?:(?:\s|#[^\n]*\n)+(\d+)){3}")  # its last number is the value of white
+# EXIF's entry for the orientation, in either byte order, and the value that says upright.
+UPRIGHT_ENTRIES = {b"\x12\x01\x03\0\x01\0\0\0": b"\x01\0", b"\x01\x12\0\x03\0\0\0\x01": b"\0\x01"}
 
 
-def read_pages(path: PathLike) -> Iterator[np.ndarray]:
+def read_pages(path: PathLike) -> Iterator[tuple[np.ndarray, Form]]:
     """Each page, upright, as (height, width) or with 2 to 4 channels: grey or RGB, then any alpha."""
     with open(path, "rb") as file, _name_faults():
-        start = file.peek(32)
-        if start.startswith(TIFF_STARTS) and _is_deep_tiff(file):
-            yield from _deep_tiff_pages(file)
+        if file.peek(4).startswith(TIFF_STARTS):
+            from . import tiff  # slow to import
+
+            yield from tiff.read_pages(file)
             return
-        # Given a name in place of a file, Pillow maps a plain TIFF and garbles it if it is turned.
-        with Image.open(file, formats=FORMATS) as opened:
-            # A camera's JPEG may hold a preview as a second frame.
-            has_pages = opened.format != "MPO" and getattr(opened, "is_animated", False)
-            for page in ImageSequence.Iterator(opened) if has_pages else [opened]:
-                _check_pixels(page.width, page.height)
-                pixels = _deep_colour(path) if _is_deep_colour(page, start) else _pixels(page)
-                # Looking for EXIF would slow a plain small PNG by a tenth. Pillow turns a TIFF itself.
-                has_exif = page.info and opened.format != "TIFF"
-                yield _upright(pixels, page.getexif().get(ExifTags.Base.Orientation) if has_exif else None)
+        data = file.read()
+        if (pixels := png.read_plain(data)) is not None:
+            yield pixels, Form(pixels.shape)
+        else:
+            yield from _read_with_pillow(data)
+
+
+def _read_with_pillow(data: bytes) -> Iterator[tuple[np.ndarray, Form]]:
+    with Image.open(io.BytesIO(data), formats=FORMATS) as opened:
+        # A camera's JPEG may hold a preview as a second frame.
+        has_pages = opened.format != "MPO" and getattr(opened, "is_animated", False)
+        is_deep = _is_too_deep_for_pillow(data)
+        if has_pages and is_deep:
+            raise ValueError("it is an animation of 16-bit colour; save it as a TIFF stack")
+        form = None
+        for page in ImageSequence.Iterator(opened) if has_pages else [opened]:
+            check_pixels(page.width, page.height)
+            pixels = _read_with_opencv(data) if is_deep else _pixels(page)
+            pixels = turn_upright(pixels, page.getexif().get(ExifTags.Base.Orientation))
+            form = form or _form_of(opened, data, pixels.shape)
+            yield pixels, form
+
+
+def _form_of(opened: Image.Image, data: bytes, shape: tuple[int, ...]) -> Form:
+    form = Form(shape, opened.info.get("icc_profile"))
+    if (dpi := opened.info.get("dpi")) and 0 < min(dpi) <= max(dpi) < 10**7:
+        form.dpi = (float(dpi[0]), float(dpi[1]))
+    if opened.format == "PNG":
+        form.png_chunks = png.display_chunks(data)
+    if exif := opened.info.get("exif", b"").removeprefix(b"Exif\0\0"):
+        for entry, upright in UPRIGHT_ENTRIES.items():  # the pixels have been turned
+            before, found, after = exif.partition(entry)
+            exif = before + found + upright + after[2:] if found else exif
+        form.png_chunks[b"eXIf"] = exif
+    if opened.mode == "CMYK":
+        form.cannot_be_kept = "its CMYK colours; convert it to RGB or to a TIFF"
+    return form
 
 
 def _pixels(opened: Image.Image) -> np.ndarray:
@@ -64,66 +88,21 @@ def _pixels(opened: Image.Image) -> np.ndarray:
     return np.asarray(opened if opened.mode == mode else opened.convert(mode))
 
 
-def _is_deep_colour(opened: Image.Image, start: bytes) -> bool:
-    """Pillow reads 16-bit colour, but keeps 8 bits of it."""
-    if opened.format == "PNG":
-        return start[PNG_DEPTH] == 16 and start[PNG_COLOUR_TYPE] != 0
-    # Of a PPM, Pillow tells the largest value only to its decoder.
-    largest = (
-        getattr(opened, "tile", [])[0][3][-1] if (opened.format, opened.mode) == ("PPM", "RGB") else None
-    )
-    return isinstance(largest, int) and largest > 255
+def _is_too_deep_for_pillow(data: bytes) -> bool:
+    """It keeps 8 bits of 16-bit colour, and stretches a PNM's 12 bits to 16."""
+    if data.startswith(png.SIGNATURE):
+        return data[png.DEPTH] == 16 and data[png.COLOUR_TYPE] != png.GREY
+    header = PNM_HEADER.match(data)
+    return header is not None and int(header[1]) > 255
 
 
-def _deep_colour(path: PathLike) -> np.ndarray:
+def _read_with_opencv(data: bytes) -> np.ndarray:
     import cv2  # slow to import
 
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise OSError("it is damaged")
-    return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]  # OpenCV puts blue first
-
-
-def _is_deep_tiff(file: IO[bytes]) -> bool:
-    import tifffile
-
-    with tifffile.TiffFile(file) as tiff:
-        page = tiff.pages.first
-        is_deep = page.bitspersample > 8 or page.sampleformat != tifffile.SAMPLEFORMAT.UINT
-    file.seek(0)
-    return is_deep
-
-
-def _deep_tiff_pages(file: IO[bytes]) -> Iterator[np.ndarray]:
-    import tifffile
-
-    with tifffile.TiffFile(file) as tiff:
-        for entry in tiff.pages:
-            page = entry.aspage()
-            if page.is_reduced:  # a preview
-                continue
-            _check_pixels(page.imagewidth, page.imagelength * page.imagedepth)
-            if page.samplesperpixel > 4 or page.photometric > tifffile.PHOTOMETRIC.RGB:
-                raise ValueError("its pixels are neither grey nor RGB")
-            pixels = page.asarray()
-            pixels = np.moveaxis(pixels, 0, -1) if page.axes.startswith("S") else pixels
-            if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE and pixels.dtype.kind == "u":
-                pixels = 2**page.bitspersample - 1 - pixels
-            if not np.isfinite(pixels).all():
-                raise ValueError("it has a pixel that is NaN or infinite")
-            yield _upright(pixels, page.tags.valueof("Orientation"))
-
-
-def _upright(pixels: np.ndarray, orientation: object) -> np.ndarray:
-    if not isinstance(orientation, int) or orientation not in UPRIGHT:
-        return pixels
-    mirrored, turns = UPRIGHT[orientation]
-    return np.rot90(pixels[:, ::-1] if mirrored else pixels, turns)
-
-
-def _check_pixels(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise Image.DecompressionBombError
+    return pixels if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]  # blue came first
 
 
 @contextmanager
@@ -141,69 +120,49 @@ def _name_faults() -> Iterator[None]:
 
 
 @contextmanager
-def quiet_decoders() -> Iterator[None]:
+def quiet_codecs() -> Iterator[None]:
     """They warn of odd metadata, and of sizes that we refuse anyway."""
-    import logging
-
-    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+    for library in ("tifffile", "imagecodecs"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         yield
 
 
-def flatten_alpha(image: np.ndarray) -> np.ndarray:
-    """The image laid on white, as on a page; or on black, if all that shows of it is white."""
-    colours, alpha = split_alpha(image)
-    if alpha is None:
-        return image
-    white = 1 if image.dtype.kind == "f" else np.iinfo(image.dtype).max
-    shows = colours[alpha > 0]
-    ground = 0 if shows.size and shows.min() >= NEARLY_WHITE * white else white
-    cover = np.atleast_3d(alpha / white) if colours.ndim == 3 else alpha / white
-    return round_to_type(colours * cover + ground * (1 - cover), image.dtype)
-
-
-def convert_mode(image: np.ndarray, colour: bool) -> np.ndarray:
-    """An image without alpha, in colour or in grey."""
-    if colour == (image.ndim == 3):
-        return image
-    return np.stack([image] * 3, axis=-1) if colour else round_to_type(image @ LUMA, image.dtype)
-
-
-def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """An image without alpha, stretched to this width and height."""
-    if image.dtype == np.uint8:
-        return np.asarray(Image.fromarray(image).resize(size, Image.Resampling.LANCZOS))
-    if image.ndim == 3:
-        return np.stack([resize(image[..., channel], size) for channel in range(3)], axis=-1)
-    stretched = Image.fromarray(image.astype(np.float32)).resize(size, Image.Resampling.LANCZOS)
-    return round_to_type(np.asarray(stretched).clip(image.min(), image.max()), image.dtype)
-
-
-def write_pages(path: Path, pages: Iterable[np.ndarray]) -> None:
+def write_pages(path: Path, pages: Iterator[np.ndarray], forms: list[Form]) -> None:
     """A PNG of one page or a TIFF of any number, by the path's ending."""
-    if path.suffix.lower() == ".png":
-        [page] = pages
-        path.write_bytes(_png(page))
+    if path.suffix.lower() != ".png":
+        from . import tiff
+
+        with quiet_codecs():
+            tiff.write_pages(path, pages, forms, RESULT)
         return
-    import tifffile
-
-    with tifffile.TiffWriter(path) as tiff:
-        for page in pages:
-            colours, alpha = split_alpha(page)
-            tiff.write(
-                page,
-                photometric="rgb" if colours.ndim == 3 else "minisblack",
-                extrasamples=None if alpha is None else ["unassalpha"],
-                metadata=None,
-            )
+    [page], [form] = pages, forms
+    if page.shape[:2] != form.page_shape[:2]:
+        form = replace(form, dpi=None)
+    if _is_colour(page.shape) != _is_colour(form.page_shape):
+        form = replace(form, icc_profile=None)
+    path.write_bytes(png.encode(page, form, RESULT))
 
 
-def _png(image: np.ndarray) -> bytes:
-    if image.dtype == np.uint16 and image.ndim == 3:  # which Pillow cannot write
-        import imagecodecs
+def _is_colour(shape: tuple[int, ...]) -> bool:
+    return shape[2:] >= (3,)
 
-        return bytes(imagecodecs.png_encode(np.ascontiguousarray(image)))
-    written = io.BytesIO()
-    Image.fromarray(image).save(written, "PNG")
-    return written.getvalue()
+
+def origin_of(path: PathLike) -> str | None:
+    """RESULT or CHART if we wrote the file, and else None."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))  # `open` takes three times as long
+    try:
+        head = os.read(descriptor, HEAD_BYTES)
+    finally:
+        os.close(descriptor)
+    if head.startswith(TIFF_STARTS):
+        import tifffile
+
+        with (
+            suppress(Exception),
+            quiet_codecs(),
+            tifffile.TiffFile(path) as tiff,
+        ):  # reading will name a fault
+            head = tiff.pages.first.software.encode()
+    return next((origin for origin in (RESULT, CHART) if origin.encode() in head), None)

@@ -12,8 +12,10 @@ if TYPE_CHECKING:
 
 def _adapt(parameters: Json, schema: "Schema") -> Json:
     parameters.pop("precision", None)  # bfloat16 is for matrix products, and this network has none
-    if parameters.get("noise", 0) >= 1:  # --noise is a share of white, but the estimator's only below 1
-        parameters["noise"] *= cast("ImageSchema", schema).training_white
+    images = cast("ImageSchema", schema)
+    # --noise is a share of white. The estimator's is one only below 1, and for whole numbers.
+    if "noise" in parameters and (parameters["noise"] >= 1 or images.dtype.startswith("float")):
+        parameters["noise"] *= images.training_white
     return parameters
 
 
@@ -24,7 +26,6 @@ TASK = Task(
     networks=(f"{__name__}.network:ConvolutionalAutoencoder",),
     outputs=f"{__name__}.outputs:DenoiserOutputs",
     report=f"{__name__}.report:report",
-    plots=("before_after",),
     options=("noise", "noisy"),
     adapt=_adapt,
     any_size=True,

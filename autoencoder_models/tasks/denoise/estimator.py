@@ -171,7 +171,8 @@ class PictureDenoiser(Estimator):
         deviation = DEFAULT_NOISE
         if self.noise is not None:
             deviation = checks.positive("noise", self.noise, or_zero=True)
-            deviation /= schema.training_white if deviation >= 1 else 1
+            is_a_share = deviation < 1 and np.dtype(schema.dtype).kind != "f"
+            deviation /= 1 if is_a_share else schema.training_white
         in_range = all(patch.min() >= 0 and patch.max() <= 1 for patch in patches)
         clipped = noise_level.is_clipped(patches) if self.noisy else in_range
         return NoiseLevel(0, 1, deviation, deviation, clipped)

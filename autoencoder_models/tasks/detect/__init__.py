@@ -9,6 +9,5 @@ TASK = Task(
     networks=(f"{__name__}.network:MultiNoiseAutoencoder",),
     outputs=f"{__name__}.outputs:DetectorOutputs",
     report=f"{__name__}.report:report",
-    plots=("errors",),
     options=("code_size", "noise", "contamination", "novelty"),
 )

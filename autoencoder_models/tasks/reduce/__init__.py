@@ -30,7 +30,6 @@ TASK = Task(
     ),
     outputs=f"{__name__}.outputs:ReducerOutputs",
     report=f"{__name__}.report:report",
-    plots=("before_after", "map"),
     options=("code_size", "noise"),
 )
 DENOISING_TASK = Task(
@@ -38,7 +37,6 @@ DENOISING_TASK = Task(
     verb="denoise",
     estimator=TASK.estimator,
     report=TASK.report,
-    plots=("before_after",),
     options=("code_size", "noise", "noisy"),
     defaults={"noise": "auto"},
     adapt=_check_denoising,
