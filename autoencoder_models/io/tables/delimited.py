@@ -9,10 +9,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
-from pandas.io.parsers import TextFileReader
 
 from ...support.files import unpacked_size
 from ...support.numerals import Ambiguous, is_number
@@ -41,7 +40,7 @@ class DelimitedFile:
     separator: str
     quoting: int
     padded: bool  # whether spaces after a separator belong to the layout
-    skipped_lines: int
+    line_end: str | None
     skipped_rows: int
     width: int
     encoding: str
@@ -52,8 +51,8 @@ class DelimitedFile:
         marks = {
             position: [""] if position in as_text else missing_marks for position in range(self.width + 1)
         }
-        with self._reader(dtype=dict.fromkeys(as_text, str) or None, na_values=marks) as reader:
-            cells = self._number_rows(reader.read())
+        with self._name_bad_rows():
+            cells = self._number_rows(self._read(dtype=dict.fromkeys(as_text, str) or None, na_values=marks))
         # pandas lets too long a row through at the edge of its own chunks. A spare column shows it.
         if (row := cells.pop(self.width).first_valid_index()) is not None:
             raise ValueError(f"row {row} has more cells than those above it")
@@ -71,7 +70,8 @@ class DelimitedFile:
         """These cells as they were typed, a part at a time."""
         # Not with `usecols`, which pandas refuses for a part in which no row is as long as the header.
         with (
-            self._reader(dtype=dict.fromkeys(positions, object), na_filter=False) as reader,
+            self._name_bad_rows(),
+            self._read(dtype=dict.fromkeys(positions, object), na_filter=False, iterator=True) as reader,
             suppress(StopIteration),
         ):
             while len(part := self._number_rows(reader.get_chunk(part_rows(self.width)))):
@@ -83,32 +83,36 @@ class DelimitedFile:
         cells.index += self.skipped_rows + 1
         return cells
 
+    def _read(self, **options: object) -> Any:
+        # Given a path and not an open file, pandas reads on all cores.
+        return pd.read_csv(
+            self.path,
+            encoding=self.encoding,
+            skiprows=self.skipped_rows,
+            sep=self.separator,
+            lineterminator=self.line_end,
+            decimal=self.decimal or NO_MARK,
+            quoting=self.quoting,
+            names=range(self.width + 1),
+            index_col=False,
+            skipinitialspace=self.padded,
+            skip_blank_lines=False,  # so that rows keep their numbers
+            keep_default_na=False,
+            **EXACT_FLOATS,
+            **options,
+        )
+
     @contextmanager
-    def _reader(self, **options: object) -> Iterator[TextFileReader]:
-        with _open_text(self.path, self.encoding) as file, warnings.catch_warnings():
+    def _name_bad_rows(self) -> Iterator[None]:
+        with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such columns are read again, as text
-            for _ in range(self.skipped_lines):
-                file.readline()
             try:
-                yield pd.read_csv(
-                    file,
-                    sep=self.separator,
-                    decimal=self.decimal or NO_MARK,
-                    quoting=self.quoting,
-                    names=range(self.width + 1),
-                    index_col=False,
-                    skipinitialspace=self.padded,
-                    skip_blank_lines=False,  # so that rows keep their numbers
-                    keep_default_na=False,
-                    iterator=True,
-                    **EXACT_FLOATS,
-                    **options,
-                )
+                yield
             except pd.errors.ParserError as error:
                 if "inside string" in str(error):
                     raise StrayQuote('a quote mark (") opens a cell, and none closes it: remove it') from None
                 line = re.search(r"in line (\d+)", str(error))
-                where = f"row {int(line[1]) + self.skipped_rows}" if line else "a row"
+                where = f"row {line[1]}" if line else "a row"
                 raise ValueError(f"{where} has more cells than those above it") from None
 
 

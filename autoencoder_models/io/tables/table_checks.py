@@ -86,15 +86,16 @@ def _refuse_totals(frame: pd.DataFrame) -> None:
         cell for cell in frame.iloc[-1, :LABEL_CELLS] if isinstance(cell, str) and SUMMARY.fullmatch(cell)
     ]
     numbers = frame.iloc[:, : LABEL_CELLS + 8].select_dtypes("number", exclude="timedelta")
-    last, others = numbers.iloc[-1].to_numpy(float, na_value=np.nan), numbers.iloc[:-1]
+    values = numbers.to_numpy(float, na_value=np.nan)
+    last, sums = values[-1], values[:-1].sum(axis=0, where=~np.isnan(values[:-1]))
     if labels and not frame.iloc[:-1, :LABEL_CELLS].isin(labels).any(axis=None):
-        summaries = np.array([others.sum(), others.mean()], float)
+        summaries = np.array([sums, numbers.iloc[:-1].mean()], float)
         is_summary = np.isclose(summaries, last, rtol=ROUNDED, atol=0.5).any()
     else:
         given = ~np.isnan(last) & (last != 0)
         # Without a label it must be a sum to its last digit, which in a few small numbers could be chance.
         rounding = np.where(last % 1 == 0, 0.5, 0.05) * (np.abs(last) > 10)
-        matches = np.abs(others.sum().to_numpy(float) - last) <= rounding + 1e-6 * np.abs(last)
+        matches = np.abs(sums - last) <= rounding + 1e-6 * np.abs(last)
         is_summary = given.sum() > 1 and matches[given].all()
     if is_summary:
         raise ValueError(f"row {frame.index[-1]} holds the columns' totals or means: remove it")

@@ -31,38 +31,34 @@ class Layout:
     rows: list[Row]  # the first rows of data
 
 
-def split(lines: list[str], quoting: int, decimal: str | None) -> tuple[str, list[Row], list[int]]:
-    """The separator that gives most rows one width; the rows; and the line on which each starts."""
+def split(lines: list[str], quoting: int, decimal: str | None) -> tuple[str, list[Row]]:
+    """The separator that gives most rows one width, and the rows."""
     text = "".join(lines)
     tables = {mark: _rows(lines, mark, quoting) for mark in SEPARATORS if mark in text or mark == "\t"}
 
     def regular_rows(mark: str) -> int:
-        widths = Counter(len(row) for row in tables[mark][0] if len(row) > 1)
+        widths = Counter(len(row) for row in tables[mark] if len(row) > 1)
         return max(widths.values(), default=0)
 
     def numbers(mark: str) -> int:
-        return sum(is_number(cell.strip()) for row in tables[mark][0][-3:] for cell in row)
+        return sum(is_number(cell.strip()) for row in tables[mark][-3:] for cell in row)
 
-    n_filled = sum(bool(line) for line in tables["\t"][0])
+    n_filled = sum(bool(line) for line in tables["\t"])
     candidates = [mark for mark in tables if 2 * regular_rows(mark) > n_filled or mark != " "]
     if " " in candidates and numbers(" ") <= max(numbers(mark) for mark in candidates if mark != " "):
         candidates.remove(" ")  # it only splits words
     separator = max(candidates, key=regular_rows)  # a tab, which splits nothing, if there is one column
-    if separator == "," and _is_one_column(tables[","][0], tables["\t"][0], decimal):
+    if separator == "," and _is_one_column(tables[","], tables["\t"], decimal):
         separator = "\t"
-    return separator, *tables[separator]
+    return separator, tables[separator]
 
 
-def _rows(lines: list[str], separator: str, quoting: int) -> tuple[list[Row], list[int]]:
+def _rows(lines: list[str], separator: str, quoting: int) -> list[Row]:
     if separator == " ":
         lines = [COMMENT_MARK.sub("", line.strip()) + "\n" for line in lines]
     padded = is_padded(lines, separator)
     reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=padded)  # type: ignore[arg-type]
-    rows, starts = [], [0]
-    for row in reader:
-        rows.append(row)
-        starts.append(reader.line_num)
-    return rows, starts
+    return list(reader)
 
 
 def is_padded(lines: list[str], separator: str) -> bool:

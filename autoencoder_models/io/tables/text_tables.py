@@ -48,7 +48,7 @@ class TextTable(Table):
     def _find_layout(
         self, path: Path, lines: list[str], quoting: int, encoding: str, reading: Reading
     ) -> None:
-        separator, rows, starts = table_layout.split(lines, quoting, reading.decimal)
+        separator, rows = table_layout.split(lines, quoting, reading.decimal)
         longest = max(map(len, rows), default=0)
         table_checks.refuse_too_wide(longest)
         refuse_swallowed_rows(chain(*rows), separator, longest)
@@ -57,9 +57,10 @@ class TextTable(Table):
 
         width = layout.width + (separator == " ")  # a line may end in a space
         padded = table_layout.is_padded(lines, separator)
-        skipped = (starts[layout.first_row], layout.first_row)
+        # Unless it is told, pandas loses a cell after a skipped line that ends in a bare carriage return.
+        line_end = None if any(line.endswith("\n") for line in lines) else "\r"
         self._file = DelimitedFile(
-            path, separator, quoting, padded, *skipped, width, encoding, reading.decimal
+            path, separator, quoting, padded, line_end, layout.first_row, width, encoding, reading.decimal
         )
         columns = [[row[position] for row in layout.rows if position < len(row)] for position in range(width)]
         # The first cells of each column that may hold numbers.

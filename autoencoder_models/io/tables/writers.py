@@ -56,7 +56,7 @@ def _python_cells(column: pd.Series) -> list[object]:
     if isinstance(column.dtype, pd.ArrowDtype):
         cells = column.array.__arrow_array__().to_pylist()
     else:
-        cells = column.to_numpy(object, na_value=None).tolist()
+        cells = column.astype(object).where(column.notna(), None).tolist()
     first = next((cell for cell in cells if cell is not None), None)
     if isinstance(first, bytes):
         return [cell and cell.hex() for cell in cells]
