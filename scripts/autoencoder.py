@@ -20,7 +20,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from autoencoder_models.cli.options import PARAMETER_OF, SCHEMA_OPTIONS, Options, flag
-from autoencoder_models.cli.terminal import Parser, amount, count, share
+from autoencoder_models.cli.terminal import Parser, amount, count, fraction, share
 from autoencoder_models.tasks import TASKS
 
 TABLE = "a .csv, .tsv, .parquet or .xlsx file"
@@ -136,7 +136,10 @@ def main() -> None:
             choices = list(dict.fromkeys(task.name for task in TASKS))
             command.add_argument("--task", choices=choices, help="(default reduce)")
             command.add_argument("--noisy", action="store_true", help="DATA has the noise in it already")
+            command.option("--clean", str, None, "images that show how those of DATA should look", "CLEAN")
             command.add_argument("--resume", action="store_true", help="train on, with the file's settings")
+        if name == "denoise":
+            command.option("--strength", fraction, None, "from 0 to 1: blend the result with DATA", "SHARE")
         if name != "export":
             add_reading_options(command, images=can_fit and name != "impute")
         if can_fit:

@@ -45,7 +45,18 @@ def denoise(options: Options) -> None:
         denoise_images(options, source.data, get_predictor)
     else:
         job = Job(options, get_predictor(), source)
-        _write_like_the_input(job, partial(job.compute, "reconstruction"), kind)
+        _write_like_the_input(job, partial(_denoise_rows, job), kind)
+
+
+def _denoise_rows(job: Job, part: slice) -> np.ndarray:
+    cleaned, strength = job.compute("reconstruction", part), job.options.strength
+    if strength is None:
+        return cleaned
+    given = job.source.data.values[part]
+    blend = given + strength * (cleaned - given)
+    labels = np.s_[:, job.source.schema.n_numbers :]
+    blend[labels] = cleaned[labels] if strength > 0.5 else given[labels]
+    return np.where(np.isnan(given), cleaned, blend)
 
 
 def impute(options: Options) -> None:

@@ -70,6 +70,8 @@ def fit(options: Options) -> None:
     Path(options.data).stat()
     refuse_unused_options(options)
     opening.refuse_export(files.model, "be resumed" if options.resume else "come from `fit`")
+    if options.clean:
+        Path(options.clean).stat()
     files.check([Path(options.data)])
     if options.resume:
         _resume(options, files)
@@ -79,7 +81,7 @@ def fit(options: Options) -> None:
     files.check(source.files)
     estimator = fitting.new_estimator(task, options, source)
     with files.training(options, estimator.save) as monitor:
-        estimator.fit_schema(source.schema, source.data, monitor, hold_out=True)
+        estimator.fit_schema(source.schema, source.training_data, monitor, hold_out=True)
     _report(task, estimator, source, files)
 
 
@@ -98,11 +100,13 @@ def _resume(options: Options, files: Files) -> None:
         return
     task = loading.task_of_estimator(header["estimator"])
     estimator = loading.build_estimator(contents, newest)
+    if options.clean and not task.any_size:
+        raise ValueError(f"--resume takes its settings from {newest}: leave out --clean")
     source = opening.read_for(estimator.predictor_, options)
     files.check(source.files)
     is_this_run = newest == files.model and not estimator.run_.finished
     with files.training(options, estimator.save, is_this_run) as monitor:
-        estimator.resume(source.data, options.epochs, monitor)
+        estimator.resume(source.training_data, options.epochs, monitor)
     _report(task, estimator, source, files)
 
 
@@ -145,7 +149,7 @@ def _refuse_other_settings(options: Options, header: Json, path: Path) -> None:
 
 def _report(task: Task, estimator: "Estimator", source: RowSource | ImageSource, files: Files) -> None:
     _draw_costs(estimator.run_, files)
-    for item in resolve_name(task.report)(estimator, source.data) if task.report else ():
+    for item in resolve_name(task.report)(estimator, source.training_data) if task.report else ():
         if isinstance(item, str):
             say(item)
         else:

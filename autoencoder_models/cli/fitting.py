@@ -42,6 +42,14 @@ def choose_task(name: str, options: Options) -> Task:
         if takers and name not in takers:
             raise ValueError(f"{flag(option)} is for --task {' or '.join(takers)}")
     by_size = {task.any_size: task for task in TASKS if task.name == name}
+    if options.clean:
+        if True not in by_size:
+            raise ValueError("--clean is for --task denoise")
+        if options.given(DENSE_OPTIONS) or inputs.holds_a_table(Path(options.data)):
+            raise ValueError(
+                "--clean is for images and the convolutional network, not for tables or --code-size"
+            )
+        return by_size[True]
     return by_size[_needs_any_size(options)] if len(by_size) > 1 else by_size.popitem()[1]
 
 

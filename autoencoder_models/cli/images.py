@@ -25,13 +25,15 @@ def denoise_images(options: Options, images: ImageCollection, get_predictor: Cal
     if kind == "array" and (len(images.shapes) > 1 or len({page.dtype for page in images.pages}) > 1):
         raise ValueError(f"{output}: these images differ in size or type, so the output must be a folder")
 
+    from ..tasks.denoise.cleaning import clean_image  # OpenCV and SciPy are slow to import
+
     predictor = get_predictor()
     captions, panels = images.examples(), {}
 
     def clean_each() -> Iterator[np.ndarray]:
         with progress(len(images), "images") as bar:
             for index, image in enumerate(images):
-                clean = predictor.predict("cleaned", image)
+                clean = clean_image(predictor, image, options.strength)
                 if index in captions:
                     panels[captions[index]] = sheets.panels(split_alpha(image)[0], split_alpha(clean)[0])
                 bar.update()

@@ -36,6 +36,8 @@ class Options:
     model: str | None = None
     task: str | None = None
     resume: bool = False
+    clean: str | None = None  # the partners of `data`
+    strength: float | None = None
 
     # How to read the data
     header: bool | None = None

@@ -9,6 +9,7 @@ import numpy as np
 from ..io import inputs
 from ..io.images import folders
 from ..io.images.collection import ImageCollection
+from ..io.images.pairs import ImagePairs, match_files, pair_pages
 from ..io.inputs import Input
 from ..io.reading import Reading
 from ..schema import deciding
@@ -42,6 +43,11 @@ class RowSource:
         """Those that were read."""
         return self.input.files
 
+    @property
+    def training_data(self) -> Encoded:
+        """What an estimator is given."""
+        return self.data
+
     def __len__(self) -> int:
         return len(self.data.values)
 
@@ -52,11 +58,17 @@ class ImageSource:
 
     schema: ImageSchema
     data: ImageCollection
+    partners: ImageCollection | None = None
 
     @property
     def files(self) -> list[Path]:
         """Those that were read."""
-        return self.data.files
+        return self.data.files + (self.partners.files if self.partners else [])
+
+    @property
+    def training_data(self) -> ImageCollection | ImagePairs:
+        """What an estimator is given."""
+        return pair_pages(self.data, self.partners) if self.partners else self.data
 
     def __len__(self) -> int:
         return len(self.data)
@@ -139,13 +151,15 @@ def refuse_unused_options(options: Options) -> None:
 
 def read_new_images(options: Options) -> ImageSource:
     """Look at every image, decide what its values mean, and say so."""
-    images = ImageCollection(Path(options.data), options.size, Path(options.output))
-    schema = ImageSchema.decide(_with_progress(images, images.first_pass()))
+    images, *partners = collections = _find_images(options, options.size)
+    schema = ImageSchema.decide(
+        image for each in collections for image in _with_progress(each, each.first_pass())
+    )
     schema.reading = {"size": options.size}
     say(f"Read {len(images):,} images from {images.path}")
     for line in schema.describe():
         say(line)
-    return ImageSource(schema, images)
+    return ImageSource(schema, images, *partners)
 
 
 def read_images_like(options: Options, schema: ImageSchema) -> ImageSource:
@@ -154,10 +168,20 @@ def read_images_like(options: Options, schema: ImageSchema) -> ImageSource:
     if inputs.holds_a_table(path):
         raise ValueError(f"{path}: it holds a table, but the model was fitted on images")
     size = options.size or schema.reading.get("size")
-    images = ImageCollection(path, size and tuple(size), Path(options.output))
-    for _ in _with_progress(images, images.first_pass(schema.check_range)):
-        pass
-    return ImageSource(schema, images)
+    collections = _find_images(options, size and tuple(size))
+    for images in collections:
+        for _ in _with_progress(images, images.first_pass(schema.check_range)):
+            pass
+    return ImageSource(schema, *collections)
+
+
+def _find_images(options: Options, size: tuple[int, int] | None) -> list[ImageCollection]:
+    """Those of DATA, and any partners."""
+    paths = [Path(path) for path in (options.data, options.clean) if path]
+    collections = [ImageCollection(path, size, Path(options.output)) for path in paths]
+    if options.clean:
+        match_files(*collections)
+    return collections
 
 
 def _with_progress(images: ImageCollection, first_pass: Iterator[np.ndarray]) -> Iterator[np.ndarray]:

@@ -146,6 +146,7 @@ count = _checked(int, checks.whole)
 amount = _checked(float, checks.positive)
 level = _checked(float, checks.positive, or_zero=True)
 share = _checked(float, checks.positive, most=0.5)
+fraction = _checked(float, checks.positive, or_zero=True, most=1)
 
 
 def progress(total: int, unit: str) -> "tqdm":

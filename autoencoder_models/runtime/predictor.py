@@ -20,6 +20,10 @@ class Calibration:
     threshold: float | None = None  # the error above which a row is an outlier
     contamination: float | str = "auto"  # without a threshold, it is found by this among the rows scored
     limits_inputs: bool = False  # whether a value far out of range reaches the network as a nearer one
+    # For images:
+    strength: float = 1.0  # the share of its change to an image that the graph makes
+    finds_speckle: bool = False  # whether each image's speckle is repaired first
+    finds_noise: bool = False  # whether no more is taken from an image than the noise that is found in it
 
 
 @dataclass
@@ -70,16 +74,21 @@ class Predictor:
 
     def compute(self, output: str, values: Rows, first_row: int = 0) -> np.ndarray:
         """One output, for values that the schema has encoded. A bad one's row counts from `first_row`."""
-        margin = self.sizes.margin
-        if margin is None:
-            return map_rows(
-                lambda part: self._run([output], values, part, first_row)[0], *self._chunks(values)
-            )
+        if self.sizes.margin is not None:
+            return map_tiles(lambda tile: self.compute_tile(output, tile), values, self.sizes.margin)
+        return map_rows(lambda part: self._run([output], values, part, first_row)[0], *self._chunks(values))
 
-        def run(images: np.ndarray) -> np.ndarray:
-            return self.backend.run([output], images, has_missing=False)[0]
+    def compute_tile(self, output: str, tile: np.ndarray) -> np.ndarray:
+        """A network of grey takes colour a channel at a time. One of colour takes grey in all three."""
 
-        return map_tiles(run, values, margin, self.sizes.n_channels)
+        def run(image: np.ndarray) -> np.ndarray:
+            return self.backend.run([output], image[np.newaxis], has_missing=False)[0][0]
+
+        if tile.shape[2] == self.sizes.n_channels:
+            return run(tile)
+        if self.sizes.n_channels == 1:
+            return np.dstack([run(tile[..., [channel]]) for channel in range(3)])
+        return run(tile.repeat(3, axis=2)).mean(axis=2, keepdims=True)
 
     def compute_all(self, outputs: Sequence[str], rows: Rows, first_row: int = 0) -> list[np.ndarray]:
         """Several small outputs of rows, from one pass."""

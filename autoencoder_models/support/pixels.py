@@ -39,3 +39,8 @@ def check_image(image: object) -> np.ndarray:
 def size_text(shape: tuple[int, ...]) -> str:
     """As --size takes it."""
     return f"{shape[1]}x{shape[0]}"
+
+
+def size_of(image: np.ndarray) -> str:
+    """Its width and height, for a message."""
+    return f"{image.shape[1]}x{image.shape[0]}"

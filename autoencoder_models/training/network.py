@@ -184,6 +184,11 @@ class Network(ABC):
     def batches(self, data: Any, batch_size: int) -> Batches:
         """The training data, checked, as a source of batches."""
 
+    @property
+    def batch_shape(self) -> list[int | None]:
+        """That of a training batch."""
+        return self.x.shape.as_list()
+
     def noise_levels(self) -> Feed:
         """What training feeds to turn the noise on."""
         return {}

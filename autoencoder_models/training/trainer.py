@@ -42,10 +42,20 @@ class Trainer:
         self, run: TrainingRun, data: Any, on_epoch: Callable[[], object], max_epochs: int | None = None
     ) -> None:
         """Train for the run's remaining epochs, or for `max_epochs` of them, and record their costs in it."""
+        if run.epochs_left > 0:
+            self.follow_batches(run, self.network.batches(data, run.batch_size), on_epoch, max_epochs)
+
+    def follow_batches(
+        self,
+        run: TrainingRun,
+        batches: Batches,
+        on_epoch: Callable[[], object],
+        max_epochs: int | None = None,
+    ) -> None:
+        """`follow`, for batches that the caller makes."""
         if run.epochs_left <= 0:
             return
         network = self.network
-        batches = network.batches(data, run.batch_size)
         run.batch_size = batches.batch_size
         if network.schedule and network.schedule.decay_steps:  # the rate falls until the run ends
             network.decay_until(network.steps_taken + run.epochs_left * batches.n_steps)
@@ -66,13 +76,13 @@ class Trainer:
         return network.check_cost(network.sess.run(total, {placeholder: stack, **network.noise_levels()}))
 
     def _build_single_step(self, n_shards: int) -> tuple[tf.Tensor, tf.Tensor]:
-        stack = tf.placeholder(tf.float32, [1, *self.network.x.shape])
+        stack = tf.placeholder(tf.float32, [1, *self.network.batch_shape])
         return stack, self._build_step(stack[0], n_shards, pool=None)
 
     def _build_loop(self, n_shards: int) -> tuple[tf.Tensor, tf.Tensor]:
         """A placeholder for a stack of batches, and their summed cost."""
         network = self.network
-        stack = tf.placeholder(tf.float32, [None, *network.x.shape])
+        stack = tf.placeholder(tf.float32, [None, *network.batch_shape])
         n_steps, batch_size = tf.unstack(tf.shape(stack))[:2]
         pool = Pool(step_key(network.seed, network.step), POOL_BATCHES * network.n_members * batch_size)
 

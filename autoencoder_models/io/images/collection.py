@@ -44,10 +44,7 @@ class ImageCollection:
     def examples(self) -> dict[int, str]:
         """The indices of a few images from all over the collection, with their captions."""
         indices = np.linspace(0, len(self) - 1, N_EXAMPLES).round().astype(int).tolist()
-        pages = {index: self.pages[index] for index in indices}
-        return {
-            index: f"{file}, page {number}" if number else file for index, (file, number, *_) in pages.items()
-        }
+        return {index: self.pages[index].caption for index in indices}
 
     def _read(self, check: Callable[[np.ndarray], object] | None) -> Iterator[tuple[Page, np.ndarray]]:
         def prepare(image: np.ndarray) -> np.ndarray:

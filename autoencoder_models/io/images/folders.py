@@ -30,6 +30,11 @@ class Page(NamedTuple):
     dtype: np.dtype
     form: Form = Form()
 
+    @property
+    def caption(self) -> str:
+        """What a message calls it."""
+        return f"{self.file}, page {self.number}" if self.number else self.file
+
 
 @dataclass
 class Stack:

@@ -16,15 +16,16 @@ from ...training.muon import MuonOptimizer
 from ...training.network import Equations, Network, Weights
 from ...training.noise import Noise
 from ...training.optimizers import Schedule
+from ...training.precision import has_bfloat16
 from ...training.session import Feed
 from ...training.trainer import OnEpoch, Trainer
 from .noise import ImageNoise
 
-BLOCKS = 2  # of each level, on the way in and again on the way out. The innermost has one in all
 INPUT_GAIN = 2.5
 # A kernel starts with this gain. Small ones let each block start near the identity.
 BEFORE_RELU, AFTER_RELU, UPWARD = math.sqrt(2), 0.3, 0.5
 MIN_NOISE = 1e-6
+MIN_BFLOAT16_NOISE = 1 / 40  # of the pixels' spread. Fainter noise would drown in the rounding
 
 
 class ConvolutionalAutoencoder(Network):
@@ -36,7 +37,10 @@ class ConvolutionalAutoencoder(Network):
     centre, spread: the pixels' usual mean and deviation.
     crop: the side of a training crop.
     learning_rate: it rises over `warmup_steps`, and falls in a line until step `decay_steps`.
+    blocks: of each level, on the way in and again on the way out. The innermost level has one in all.
     noisy, clipped, curve: as `ImageNoise` takes them.
+    paired_floor: if given, training adds no noise. Each image then has its target in further channels,
+        and a crop costs log(1 + error / paired_floor), so that faint noise counts beside strong noise.
 
     Images are arrays of shape (height, width, n_channels), or (height, width) if they are grey.
     """
@@ -52,6 +56,8 @@ class ConvolutionalAutoencoder(Network):
         centre: float = 0.5,
         spread: float = 0.25,
         crop: int = 48,
+        blocks: int = 2,
+        paired_floor: float | None = None,
         noisy: bool = False,
         clipped: bool = False,
         curve: list[list[float]] | None = None,
@@ -67,6 +73,8 @@ class ConvolutionalAutoencoder(Network):
         self.training_scale = self.noise = checks.positive("noise", noise, or_zero=True)
         self.centre, self.spread = float(centre), checks.positive("spread", spread)
         self.crop = checks.whole("crop", crop, least=2)
+        self.blocks = checks.whole("blocks", blocks)
+        self.paired_floor = None if paired_floor is None else checks.positive("paired_floor", paired_floor)
         self.image_noise = ImageNoise(noisy, clipped, curve)
         self.innermost = len(self.widths) - 1
         self.multiple = 2 ** len(self.widths)  # of which a side must be, to be halved at each level
@@ -80,7 +88,7 @@ class ConvolutionalAutoencoder(Network):
             self.update_rule = MuonOptimizer(self.schedule, kernels)
 
     def _blocks(self, way: str, level: int) -> list[str]:
-        count = BLOCKS if level < self.innermost else int(way == "encode")
+        count = self.blocks if level < self.innermost else int(way == "encode")
         return [f"{way}{level}_{index}" for index in range(count)]
 
     def initialize_weights(self) -> dict[str, tf.Variable]:
@@ -101,11 +109,14 @@ class ConvolutionalAutoencoder(Network):
             layer(f"up{level}", side, width, 4 * outer, gain=UPWARD if level else 0)
         return variables(starts)
 
-    def denoise(self, noisy: tf.Tensor, weights: Weights) -> tuple[tf.Tensor, tf.Tensor]:
+    def denoise(
+        self, noisy: tf.Tensor, weights: Weights, dtype: tf.DType = tf.float32
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         """The code and the clean images, for images whose sides are multiples of `self.multiple`."""
 
         def convolve(x: tf.Tensor, name: str) -> tf.Tensor:
-            return tf.nn.bias_add(tf.nn.conv2d(x, weights[f"w_{name}"], 1, "SAME"), weights[f"b_{name}"])
+            kernel, bias = tf.cast(weights[f"w_{name}"], dtype), tf.cast(weights[f"b_{name}"], dtype)
+            return tf.nn.bias_add(tf.nn.conv2d(x, kernel, 1, "SAME"), bias)
 
         def residual(x: tf.Tensor, way: str, level: int) -> tf.Tensor:
             for block in self._blocks(way, level):
@@ -113,7 +124,7 @@ class ConvolutionalAutoencoder(Network):
             return x
 
         # The encoder folds each 2 × 2 pixels into channels, level by level.
-        x, skips = (noisy - self.centre) / self.spread, []
+        x, skips = tf.cast((noisy - self.centre) / self.spread, dtype), []
         for level in range(self.innermost + 1):
             x = residual(convolve(tf.space_to_depth(x, 2), f"down{level}"), "encode", level)
             skips.append(x)
@@ -124,21 +135,42 @@ class ConvolutionalAutoencoder(Network):
             if level < self.innermost:
                 x += skips[level]
             x = tf.depth_to_space(convolve(residual(x, "decode", level), f"up{level}"), 2)
-        return code, noisy - self.noise * x
+        return code, noisy - self.noise * tf.cast(x, tf.float32)
 
     def equations(self, x: tf.Tensor, weights: Weights, noise: Noise | None) -> Equations:
         """Code, clean images and cost: 0.5 · Σ (clean − target)², in units of the noise."""
-        given, target = self.image_noise.pair(x, self.crop, self.scale, noise) if noise else (x, x)
-        if noise and self.crop % self.multiple == 0:
-            code, clean = self.denoise(given, weights)
+        if noise is None:
+            given, target = x, x
+        elif self.paired_floor:
+            given, target = tf.split(x, 2, axis=3)
         else:
-            code, clean = self.denoise(pad_to_multiple(given, self.multiple), weights)
+            given, target = self.image_noise.pair(x, self.crop, self.scale, noise)
+        dtype = self.training_type if noise else tf.float32
+        if noise and self.crop % self.multiple == 0:
+            code, clean = self.denoise(given, weights, dtype)
+        else:
+            code, clean = self.denoise(pad_to_multiple(given, self.multiple), weights, dtype)
             clean = crop_like(clean, given)
-        return code, clean, tf.nn.l2_loss((clean - target) / max(self.noise, MIN_NOISE))
+        error = (clean - target) / max(self.noise, MIN_NOISE)
+        if noise and self.paired_floor:
+            by_crop = tf.log1p(tf.reduce_mean(tf.square(error), axis=[1, 2, 3]) / self.paired_floor)
+            return code, clean, self.crop**2 * self.n_channels * tf.reduce_sum(by_crop)
+        return code, clean, tf.nn.l2_loss(error)
+
+    @property
+    def training_type(self) -> tf.DType:
+        """On pairs, the convolutions train in bfloat16, if the processor has it."""
+        is_enough = self.noise > MIN_BFLOAT16_NOISE * self.spread
+        return tf.bfloat16 if self.paired_floor and is_enough and has_bfloat16() else tf.float32
+
+    @property
+    def batch_shape(self) -> list[int | None]:
+        """A pair has twice the channels."""
+        return [None, None, None, self.n_channels * (2 if self.paired_floor else 1)]
 
     def partial_fit(self, crops: ArrayLike) -> float:
         """Take one step on a stack of crops, each `crop` pixels square, and return their cost."""
-        batch = self._check_stack(crops)
+        batch = self._check_stack(crops, self.batch_shape[-1])
         if batch.shape[1:3] != (self.crop, self.crop):
             raise ValueError(f"a crop must be {self.crop}x{self.crop}, not {batch.shape[2]}x{batch.shape[1]}")
         return Trainer(self).train_on(batch[np.newaxis])
@@ -166,16 +198,20 @@ class ConvolutionalAutoencoder(Network):
 
     def batches(self, data: Sequence[ArrayLike], batch_size: int) -> CropBatches:
         """The images, checked, as a source of crops."""
-        images = [self._check_stack(np.asarray(image)[np.newaxis])[0] for image in data]
+        images = [self._check_stack(np.asarray(image)[np.newaxis], self.batch_shape[-1])[0] for image in data]
         if not images:
             raise ValueError("there are no images to learn from")
-        return CropBatches(images, self.crop, checks.whole("batch_size", batch_size))
+        # What spoils a pair may have a direction, as stripes do.
+        return CropBatches(
+            images, self.crop, checks.whole("batch_size", batch_size), turns=not self.paired_floor
+        )
 
-    def _check_stack(self, images: ArrayLike) -> np.ndarray:
+    def _check_stack(self, images: ArrayLike, n_channels: int | None = None) -> np.ndarray:
+        n_channels = n_channels or self.n_channels
         stack = np.asarray(images, np.float32)
         stack = stack[..., np.newaxis] if stack.ndim == 3 else stack
-        if stack.shape[3:] != (self.n_channels,) or stack.size == 0:
-            raise ValueError(f"images must be (n, height, width, {self.n_channels}), not {stack.shape}")
+        if stack.shape[3:] != (n_channels,) or stack.size == 0:
+            raise ValueError(f"images must be (n, height, width, {n_channels}), not {stack.shape}")
         if not np.isfinite(stack).all():
             raise ValueError("an image has a pixel that is NaN or infinite")
         return stack
@@ -202,7 +238,16 @@ class ConvolutionalAutoencoder(Network):
         """What a model file needs to make this model again."""
         own = {
             name: getattr(self, name)
-            for name in ["n_channels", "widths", "noise", "centre", "spread", "crop"]
+            for name in [
+                "n_channels",
+                "widths",
+                "noise",
+                "centre",
+                "spread",
+                "crop",
+                "blocks",
+                "paired_floor",
+            ]
         }
         return {**own, **vars(self.image_noise), **self.schedule.arguments()}
 

@@ -25,6 +25,7 @@ class DenoiserOutputs(Outputs):
     ) -> None:
         self.network = _network_of(model)
         self.weights = weights
+        self.strength = model.calibration.strength
         self.input = tf.placeholder(tf.float32, self.network.x.shape, self.input_name)
 
     @staticmethod
@@ -48,7 +49,8 @@ class DenoiserOutputs(Outputs):
             _, denoised = self.network.denoise(_mirror(padded, axes), self.weights)
             answers.append(_mirror(denoised, axes))
         mean = crop_like(tf.add_n(answers) / len(answers), self.input)
-        return self.network.image_noise.undo_clipping(mean)
+        cleaned = self.network.image_noise.undo_clipping(mean)
+        return cleaned if self.strength == 1 else self.input + self.strength * (cleaned - self.input)
 
 
 def _network_of(model: TensorFlowBackend) -> ConvolutionalAutoencoder:

@@ -1,0 +1,1 @@
+"""What noise an image has, told from that image alone. No TensorFlow."""
