@@ -223,10 +223,7 @@ def speckle(options):
             psnr([each / 255 for each in found], test)
             for found in (cleaned, [cv2.medianBlur(each, 3) for each in given])
         )
-        print(
-            f"3% salt and pepper, on noise of {255 * level:.0f}: {ours:.2f} dB; a 3 × 3 median {median:.2f} dB",
-            flush=True,
-        )
+        print(f"Speckle on noise of {255 * level:.0f}: {ours:.2f} dB; a 3 × 3 median {median:.2f} dB")
 
 
 def others(options):

@@ -57,11 +57,11 @@ CAMERA_NOISE = Recipe(
     blocks=1,
     crop=64,
     batch_size=6,
-    epochs=14,
-    growth=1 / 4,
+    epochs=22,
+    growth=0.4,
     min_epochs=8,
-    max_epochs=30,
-    paired_floor=0.1,
+    max_epochs=45,
+    paired_floor=0.3,
 )
 PAIRS = Recipe(
     widths=(32, 48, 64),

@@ -21,7 +21,7 @@ from .network import ConvolutionalAutoencoder, crop_like, pad_to_multiple
 
 WINDOW_CROPS = 2.5  # the side of a part
 CLEANED_SHARE = 0.4  # of the pixels that an epoch's crops have
-SHRUNK, N_SHRUNK = 0.6, 2  # a smaller copy of a target is sharper and cleaner
+SHRUNK, N_SHRUNK = 0.6, 4  # a smaller copy of a target is sharper and cleaner
 GREY_SHARE = 1 / 16  # of colour parts are made grey, so that the network knows both
 SHARED_NOISE_GAINS = (1.0, 1.8)  # flat blocks do not tell its level in the others
 
@@ -67,7 +67,7 @@ class RefinedBatches:
             if rng.random() < GREY_SHARE:
                 target = np.broadcast_to(target[..., target.shape[2] // 2, np.newaxis], target.shape)
             for clean in self._with_smaller_copies(target):
-                pairs.append(np.dstack([_make_noisy(clean, noise, rng), clean]))
+                pairs.append(_make_pair(clean, noise, rng))
         return CropBatches(pairs, self.network.crop, self.batch_size).epoch(rng)
 
     def _choose_windows(self, rng: np.random.Generator) -> tuple[list[np.ndarray], list[NoiseModel | None]]:
@@ -123,9 +123,9 @@ def _fresh_noise(image: np.ndarray, noise: NoiseModel, rng: np.random.Generator)
     return noise.deviation_at(image) * drawn
 
 
-def _make_noisy(clean: np.ndarray, noise: NoiseModel, rng: np.random.Generator) -> np.ndarray:
+def _make_pair(clean: np.ndarray, noise: NoiseModel, rng: np.random.Generator) -> np.ndarray:
     gain = 1 if noise.is_white else rng.uniform(*SHARED_NOISE_GAINS)
     noisy = clean + gain * _fresh_noise(clean, noise, rng)
-    if noise.jpeg_quality:
-        return jpeg.compress(noisy, noise.jpeg_quality)
-    return noisy.clip(0, 1) if noise.clipped else noisy
+    if noise.jpeg_quality:  # the target too, or the network would invent what the compression has removed
+        return np.dstack([jpeg.compress(image, noise.jpeg_quality) for image in (noisy, clean)])
+    return np.dstack([noisy.clip(0, 1) if noise.clipped else noisy, clean])

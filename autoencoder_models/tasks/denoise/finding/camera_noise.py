@@ -43,7 +43,7 @@ LIMITS = [
 
 # JPEG wipes faint noise off flat blocks, but not off the others: its colour and high frequencies most.
 HIDDEN_BY_JPEG = 1.4
-MIN_BRIGHTNESS_SPECTRUM = np.array([0, 0, 1, 1, 0.9, 0.6, 0.3])  # over that of brightness in the ring LOW
+MIN_BRIGHTNESS_SPECTRUM = np.array([0, 0, 1, 1, 1, 0.8, 0.5])  # over that of brightness in the ring LOW
 MIN_COLOUR_SPECTRUM = np.array([2.2, 1.4, 0.75, 0.3, 0.15, 0, 0])
 
 

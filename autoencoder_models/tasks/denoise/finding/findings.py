@@ -46,7 +46,10 @@ def _find_noise(parts: list[np.ndarray], min_deviation: float) -> NoiseModel | N
     """Where some blocks are flat but for white noise, whatever else others have is texture."""
     for estimate in (white_noise.estimate, camera_noise.estimate):
         noise = estimate(parts, white_noise.is_clipped(parts))
-        if noise and noise.typical >= min_deviation and _is_everywhere(noise, parts):
+        if noise is None:
+            continue
+        least = min_deviation / 2 if noise.jpeg_quality else min_deviation  # JPEG wipes it off flat blocks
+        if noise.typical >= least and _is_everywhere(noise, parts):
             return noise
     return None
 
