@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from PIL import Image, ImageDraw, ImageFont
+from scipy.ndimage import gaussian_filter
 
 
 def curved(n_rows, seed=0):
@@ -52,6 +54,31 @@ def drawing(seed, shape=(96, 128)):
     for top, left, radius in rng.random((6, 3)) * [*shape[:2], min(shape[:2]) / 3]:
         picture[np.hypot(y - top, x - left) < radius] = rng.random(shape[2:] or 1)
     return picture.reshape(shape)
+
+
+def with_camera_noise(image, deviation=0.04):
+    """Shared by neighbouring pixels, and partly between channels."""
+    rng = np.random.default_rng(1)
+    noise = rng.normal(size=image.shape) + rng.normal(size=(*image.shape[:2], 1))
+    noise = gaussian_filter(noise, (0.9, 0.9, 0))
+    return image + deviation * noise / noise.std()
+
+
+def with_speckle(image, share=0.03, values=(0, 1)):
+    rng = np.random.default_rng(2)
+    return np.where(rng.random(image.shape) < share, rng.choice(values, image.shape), image)
+
+
+def page(size, mode="L"):
+    """Dense black print on white, from 0 to 1."""
+    paper = Image.new("L", (300, 240), 255)
+    pen = ImageDraw.Draw(paper)
+    pen.fontmode = mode
+    for line, top in enumerate(range(0, 240, size + 3)):
+        pen.text(
+            (2, top), f"{line}. A jig is, i.e., five wax boxes . . . . " * 3, 0, ImageFont.load_default(size)
+        )
+    return np.atleast_3d(np.asarray(paper) / 255)
 
 
 def with_noise(picture, deviation=0.1):

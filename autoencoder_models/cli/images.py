@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..io.images.collection import ImageCollection
 from ..plots import sheets
 from ..runtime.predictor import Predictor
 from ..support.pixels import split_alpha
+from ..tasks import TASKS
 from .job import plan_images
 from .options import Options
 from .terminal import progress, save_chart, say
@@ -25,8 +27,7 @@ def denoise_images(options: Options, images: ImageCollection, get_predictor: Cal
     if kind == "array" and (len(images.shapes) > 1 or len({page.dtype for page in images.pages}) > 1):
         raise ValueError(f"{output}: these images differ in size or type, so the output must be a folder")
 
-    from ..tasks.denoise.cleaning import clean_image  # OpenCV and SciPy are slow to import
-
+    clean_image = resolve_name(next(task.apply_to_image for task in TASKS if task.any_size))
     predictor = get_predictor()
     captions, panels = images.examples(), {}
 

@@ -24,6 +24,7 @@ class Task:
     defaults: Mapping[str, object] = field(default_factory=dict)  # parameters that the command sets otherwise
     adapt: "Callable[[Json, Schema], Json] | None" = None  # from the command's parameters to the estimator's
     any_size: bool = False  # whether it takes images of any size, and not rows
+    apply_to_image: str = ""  # if so: a function of a predictor, an image and a strength
     guesses_pixels: bool = True  # whether it may take a bare array of rows for images
 
 

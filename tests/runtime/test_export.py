@@ -75,7 +75,7 @@ def test_a_denoiser_of_pictures_of_any_size(run):
     run("export m.npz -o served")
     served = tf.saved_model.load("served").signatures["serving_default"]
     cleaned = served(pictures=tf.constant(noisy[..., None] / 255, tf.float32))["cleaned"]
-    assert_allclose(cleaned[..., 0] * 255, np.load("denoise_npz.npy"), atol=0.6)
+    assert_allclose(np.clip(cleaned[..., 0], 0, 1) * 255, np.load("denoise_npz.npy"), atol=0.6)
 
 
 @pytest.fixture

@@ -29,4 +29,5 @@ TASK = Task(
     options=("noise", "noisy"),
     adapt=_adapt,
     any_size=True,
+    apply_to_image=f"{__name__}.cleaning:clean_image",
 )

@@ -15,7 +15,7 @@ from ...support.rows import cores, map_chunks
 from ...training.crops import STEPS_PER_EPOCH, CropBatches
 from ...training.noise import recorrupt
 from .cleaning import limit_change
-from .finding import jpeg
+from .corruption import fresh_noise, make_pair
 from .finding.model import NoiseModel
 from .network import ConvolutionalAutoencoder, crop_like, pad_to_multiple
 
@@ -23,7 +23,6 @@ WINDOW_CROPS = 2.5  # the side of a part
 CLEANED_SHARE = 0.4  # of the pixels that an epoch's crops have
 SHRUNK, N_SHRUNK = 0.6, 4  # a smaller copy of a target is sharper and cleaner
 GREY_SHARE = 1 / 16  # of colour parts are made grey, so that the network knows both
-SHARED_NOISE_GAINS = (1.0, 1.8)  # flat blocks do not tell its level in the others
 
 
 class RefinedBatches:
@@ -61,13 +60,13 @@ class RefinedBatches:
         for window, answer, own in zip(windows, answers, noises, strict=True):
             noise = own or all_noises[rng.integers(len(all_noises))]
             if own and not has_learned:  # the first targets would be all noise
-                pairs.append(np.dstack(recorrupt(window, _fresh_noise(window, own, rng))))
+                pairs.append(np.dstack(recorrupt(window, fresh_noise(window, own, rng))))
                 continue
             target = window + limit_change(answer - window, window, own) if own else window
             if rng.random() < GREY_SHARE:
                 target = np.broadcast_to(target[..., target.shape[2] // 2, np.newaxis], target.shape)
             for clean in self._with_smaller_copies(target):
-                pairs.append(_make_pair(clean, noise, rng))
+                pairs.append(make_pair(clean, noise, rng))
         return CropBatches(pairs, self.network.crop, self.batch_size).epoch(rng)
 
     def _choose_windows(self, rng: np.random.Generator) -> tuple[list[np.ndarray], list[NoiseModel | None]]:
@@ -114,18 +113,3 @@ class RefinedBatches:
             return [target]
         smaller = cv2.resize(target, None, fx=SHRUNK, fy=SHRUNK, interpolation=cv2.INTER_AREA)
         return [target, *[np.atleast_3d(smaller)] * N_SHRUNK]
-
-
-def _fresh_noise(image: np.ndarray, noise: NoiseModel, rng: np.random.Generator) -> np.ndarray:
-    height, width, _ = image.shape
-    is_grey = np.array_equal(image[..., 0], image[..., -1])  # it has one noise for all its channels
-    drawn = noise.draw(max(height, width), 1 if is_grey else 3, rng)[:height, :width]
-    return noise.deviation_at(image) * drawn
-
-
-def _make_pair(clean: np.ndarray, noise: NoiseModel, rng: np.random.Generator) -> np.ndarray:
-    gain = 1 if noise.is_white else rng.uniform(*SHARED_NOISE_GAINS)
-    noisy = clean + gain * _fresh_noise(clean, noise, rng)
-    if noise.jpeg_quality:  # the target too, or the network would invent what the compression has removed
-        return np.dstack([jpeg.compress(image, noise.jpeg_quality) for image in (noisy, clean)])
-    return np.dstack([noisy.clip(0, 1) if noise.clipped else noisy, clean])

@@ -8,7 +8,7 @@ from ...support.pixels import split_alpha
 MAX_SIDE, MIN_SIDE = 768, 32  # of the middle part, which is compared
 FINE, COARSE = 1, 4  # pixels: detail between these sizes is compared. What is finer is mostly noise
 MAX_SHIFT = 0.25  # of a side
-MIN_CORRELATION = 0.4
+MIN_CORRELATION = 0.5
 MAX_UNEXPLAINED = 0.7  # what is left unexplained at the shift, over what is at none
 
 
@@ -32,4 +32,6 @@ def _detail(image: np.ndarray) -> np.ndarray:
     top, left = (max(0, side - MAX_SIDE) // 2 for side in image.shape[:2])
     colours = np.atleast_3d(split_alpha(image)[0])[top : top + MAX_SIDE, left : left + MAX_SIDE]
     grey = colours.mean(axis=2, dtype=np.float32)
-    return cv2.GaussianBlur(grey, (0, 0), FINE) - cv2.GaussianBlur(grey, (0, 0), COARSE)
+    detail = cv2.GaussianBlur(grey, (0, 0), FINE) - cv2.GaussianBlur(grey, (0, 0), COARSE)
+    # Stripes are not the scene's, and may agree at some shift by chance.
+    return detail - detail.mean(axis=0) - detail.mean(axis=1, keepdims=True)

@@ -20,6 +20,7 @@ MAX_CLIPPED = 0.2  # of a block's pixels. With more, it hides its noise
 FEW_PIXELS = 250 * 250  # in fewer, one band may look like noise by chance
 # Like the squares of a chessboard, half of the coefficients choose the flat blocks, and half measure them.
 CHOOSING = np.indices((SPECTRUM_SIDE, SPECTRUM_SIDE)).sum(axis=0) % 2 == 0
+MEASURING = ~CHOOSING
 LOW, MIDDLE = 2, 3  # rings
 MAX_RISE = 1.3  # from one ring to the next lower one. What rises faster is the scene
 MAX_BAND_RATIO = 2.5  # of a band's deviation to that of the quietest
@@ -79,7 +80,7 @@ def estimate(parts: Sequence[np.ndarray], clipped: bool) -> NoiseModel | None:
     blocks = blocks[np.mean((blocks == 0) | (blocks == 1), axis=(1, 2, 3)) < MAX_CLIPPED]
     if len(blocks) < MIN_IN_BAND:
         return None
-    coefficients, brightness = dct(to_opponent(blocks)), blocks.mean(axis=(1, 2, 3))
+    coefficients, brightness = _without_slopes(dct(to_opponent(blocks))), blocks.mean(axis=(1, 2, 3))
     in_bands = np.array_split(np.argsort(brightness), min(BANDS, len(blocks) // MIN_IN_BAND))
     bands = [_measure(coefficients[own], brightness[own]) for own in in_bands]
 
@@ -105,21 +106,30 @@ def estimate(parts: Sequence[np.ndarray], clipped: bool) -> NoiseModel | None:
     return NoiseModel(knots, deviations, typical, spectrum, False, clipped, quality)
 
 
+def _without_slopes(coefficients: np.ndarray) -> np.ndarray:
+    """An even slope is in the lowest frequency, but spills into higher ones, where it passes for noise."""
+    slope = dct(np.indices(CHOOSING.shape, np.float32)[1])[0]
+    spill = slope[2:] / slope[1]
+    coefficients[..., 0, 2:] -= coefficients[..., 0, 1:2] * spill
+    coefficients[..., 2:, 0] -= coefficients[..., 1:2, 0] * spill
+    return coefficients
+
+
 def _measure(coefficients: np.ndarray, brightness: np.ndarray) -> _Band:
     squares = np.square(coefficients, dtype=np.float64) + np.finfo(np.float32).tiny
     detail = sum(np.log(squares[:, 0, ring & CHOOSING].mean(axis=1) + 1e-7) for ring in RINGS[1:5])
     order = np.argsort(detail)
     flat, next_flattest = np.split(order[: len(order) // 2], [int(FLAT_SHARE * len(order))])
 
-    by_ring = [np.median(squares[flat][..., ring & ~CHOOSING].mean(axis=-1), axis=0) for ring in RINGS]
+    by_ring = [np.median(squares[flat][..., ring & MEASURING].mean(axis=-1), axis=0) for ring in RINGS]
     spectrum = np.sqrt(by_ring).T
     rise = spectrum[0, LOW - 1] / spectrum[0, LOW]
     for ring in reversed(range(LOW)):
         spectrum[0, ring] = min(spectrum[0, ring], MAX_RISE * spectrum[0, ring + 1])
     spectrum[1:] = np.minimum(spectrum[1:], MAX_RISE * spectrum[0])
 
-    middle = squares[flat, 0][:, RINGS[MIDDLE] & ~CHOOSING]
-    energy = squares[:, 0, (RING_OF > 0) & (RING_OF <= MIDDLE) & ~CHOOSING].mean(axis=1)
+    middle = squares[flat, 0][:, RINGS[MIDDLE] & MEASURING]
+    energy = squares[:, 0, (RING_OF > 0) & (RING_OF <= MIDDLE) & MEASURING].mean(axis=1)
     return _Band(
         float(brightness[flat].mean()),
         spectrum,

@@ -15,12 +15,13 @@ from .model import RINGS, NoiseModel
 
 SIDES = (8, 4)  # between the letters of small print, only small blocks are flat
 MAX_BLOCKS = 50_000
-BINS, MIN_IN_BIN = 10, 1500  # blocks are sorted by brightness
-FLAT_SHARE, MIN_FLAT = 0.15, 30
+MIN_BINS, BINS, MIN_IN_BIN = 3, 10, 1500  # blocks are sorted by brightness
+FLAT_SHARE, MIN_FLAT = 0.15, 80
 MAX_LOW_OVER_HIGH = {8: 1.6, 4: 0.6}  # in flat blocks. With more energy than that, they have detail
 SAME_LEVEL = 1.25  # deviations within this factor count as one
 TOLERANCE = 0.05  # of a measured deviation. One that is further above the curve has detail in it
 CLIPPED_SHARE = 1e-4
+NEAR_AN_END, CLIPPED_WEIGHT = 1.5, 0.1  # deviations
 KNOTS, DRAWS = 25, 400
 NORMAL = np.array([NormalDist().inv_cdf((draw + 0.5) / DRAWS) for draw in range(DRAWS)])
 
@@ -42,7 +43,13 @@ def estimate(parts: Sequence[np.ndarray], clipped: bool) -> NoiseModel | None:
     seen_deviations = np.sqrt([_high_energy(planes[flat]).mean() for flat in flat_blocks])
     low, high = (0, 1) if clipped else np.quantile(brightness, [0.001, 0.999])
     knots = np.linspace(low, high, KNOTS)
-    deviations = _fit_curve(knots, seen_means, seen_deviations, clipped, may_grow=side == SIDES[0])
+    deviations = _fit_curve(
+        knots,
+        seen_means,
+        seen_deviations,
+        clipped,
+        may_grow=side == SIDES[0] and len(planes) > 2 * MIN_IN_BIN,
+    )
 
     typical = float(np.sqrt(np.mean(np.interp(brightness, knots, deviations) ** 2)))
     by_channel = _high_energy(to_opponent(blocks[np.concatenate(flat_blocks) // blocks.shape[1]])).mean(
@@ -72,8 +79,9 @@ def _flat_blocks(blocks: np.ndarray) -> list[np.ndarray]:
     squares, is_high = np.square(coefficients), _is_high(side)
     low, high = squares[:, ~is_high][:, 1:].mean(axis=1), squares[:, is_high].mean(axis=1)
     by_brightness = np.argsort(coefficients[:, 0, 0])
+    n_bins = min(BINS, max(len(low) // MIN_IN_BIN, min(MIN_BINS, len(low) // (2 * MIN_FLAT)), 1))
     found = []
-    for in_bin in np.array_split(by_brightness, np.clip(len(low) // MIN_IN_BIN, 1, BINS)):
+    for in_bin in np.array_split(by_brightness, n_bins):
         flat = in_bin[np.argsort(low[in_bin])[: max(MIN_FLAT, int(FLAT_SHARE * len(in_bin)))]]
         if low[flat].mean() < MAX_LOW_OVER_HIGH[side] * high[flat].mean():
             found.append(flat)
@@ -88,13 +96,17 @@ def _fit_curve(
     def curve(logs: np.ndarray) -> np.ndarray:
         return np.sqrt(np.linspace(np.exp(2 * logs[0]), np.exp(2 * logs[-1]), KNOTS))
 
+    # Near black and white, the blocks that are chosen as flat are those that are clipped most.
+    is_near_an_end = clipped & (np.minimum(seen_means, 1 - seen_means) < NEAR_AN_END * seen_deviations)
+    weights = np.where(is_near_an_end, CLIPPED_WEIGHT, 1)
+
     def misfit(logs: np.ndarray) -> np.ndarray:
         seen = knots[:, np.newaxis] + np.outer(curve(logs), NORMAL / NORMAL.std())
         seen = seen.clip(0, 1) if clipped else seen
         excess = (
             np.log(seen_deviations / np.interp(seen_means, seen.mean(axis=1), seen.std(axis=1))) / TOLERANCE
         )
-        return np.where(excess > 0, np.arctan(excess), excess)  # detail only ever adds
+        return weights * np.where(excess > 0, np.arctan(excess), excess)  # detail only ever adds
 
     def fit(n_unknowns: int) -> np.ndarray:
         start = np.full(n_unknowns, np.log(np.median(seen_deviations)))
