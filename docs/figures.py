@@ -58,10 +58,14 @@ def pets_map():
 
 
 def before_after():
+    from scipy.ndimage import gaussian_filter
     from skimage.data import astronaut
 
-    Image.fromarray(np.uint8(rng.normal(astronaut(), 25).clip(0, 255).round())).save("astronaut.png")
-    autoencoder("denoise astronaut.png -o clean")
+    photo = astronaut()
+    noise = gaussian_filter(rng.normal(size=photo.shape) + rng.normal(size=(*photo.shape[:2], 1)), (0.7, 0.7, 0))
+    noisy = photo + 10 * noise / noise.std()
+    Image.fromarray(np.uint8(noisy.clip(0, 255).round())).save("astronaut.jpg", quality=90)
+    autoencoder("denoise astronaut.jpg -o clean")
     shutil.copy("clean_before_after.png", DOCS / "before_after.png")
 
 

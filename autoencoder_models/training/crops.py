@@ -6,7 +6,6 @@ import numpy as np
 
 STEPS_PER_EPOCH = 100
 ORIENTATIONS = 8  # four quarter turns, each mirrored or not
-UPRIGHT_ORIENTATIONS = [0, 1, 4, 5]  # those in which rows stay rows
 
 
 class CropBatches:
@@ -14,11 +13,10 @@ class CropBatches:
 
     n_steps = STEPS_PER_EPOCH
 
-    def __init__(self, images: list[np.ndarray], side: int, batch_size: int, turns: bool = True) -> None:
+    def __init__(self, images: list[np.ndarray], side: int, batch_size: int) -> None:
         self.images = [_pad_to(side, image) for image in images]
         self.n_samples = len(images)
         self.side = side
-        self.orientations = range(ORIENTATIONS) if turns else UPRIGHT_ORIENTATIONS
         self.batch_size = batch_size
         self.crop_shape = (side, side, images[0].shape[2])
         self.n_terms = batch_size * int(np.prod(self.crop_shape))
@@ -31,7 +29,7 @@ class CropBatches:
         chosen = rng.choice(len(self.images), count, p=areas / areas.sum())
         corners = rng.integers(sizes[chosen] - self.side + 1)
         crops = np.empty((count, *self.crop_shape), np.float32)
-        for index, orientation in enumerate(rng.choice(self.orientations, count)):
+        for index, orientation in enumerate(rng.integers(ORIENTATIONS, size=count)):
             top, left = corners[index]
             crop = self.images[chosen[index]][top : top + self.side, left : left + self.side]
             quarter_turns, is_mirrored = divmod(orientation, 2)

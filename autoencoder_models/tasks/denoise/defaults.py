@@ -63,14 +63,15 @@ CAMERA_NOISE = Recipe(
     max_epochs=45,
     paired_floor=0.3,
 )
+# A real partner has noise of its own, which a larger batch averages out.
 PAIRS = Recipe(
     widths=(32, 48, 64),
-    blocks=2,
+    blocks=1,
     crop=64,
-    batch_size=6,
-    epochs=20,
+    batch_size=20,
+    epochs=18,
     growth=1 / 3,
-    min_epochs=8,
+    min_epochs=6,
     max_epochs=50,
     paired_floor=0.5,
 )

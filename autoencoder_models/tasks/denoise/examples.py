@@ -17,6 +17,7 @@ from .patches import PatchCutter
 from .shifts import find_shift
 
 MAX_POOLED = 500  # small images, which tell their noise together
+MORE_OF_PAIRS = 2  # times the pixels are held, as their noise cannot be drawn anew
 HELD_OUT_SHARE, MAX_HELD_OUT = 0.1, 12
 MIN_PAIRS_TO_HOLD_OUT = 5  # of fewer, a strip of each is held out
 HELD_OUT_STRIP = 0.2
@@ -103,7 +104,7 @@ def from_noisy_images(
 
 def from_pairs(schema: ImageSchema, pairs: ImagePairs, seed: int) -> Examples:
     """A shifted pair would teach blur, and is left out."""
-    cutter, examples = PatchCutter(schema, len(pairs), seed), Examples()
+    cutter, examples = PatchCutter(schema, len(pairs), seed, MORE_OF_PAIRS), Examples()
     shifted = []
     for index, (name, noisy, clean) in enumerate(pairs):
         if index not in cutter.chosen:

@@ -201,10 +201,7 @@ class ConvolutionalAutoencoder(Network):
         images = [self._check_stack(np.asarray(image)[np.newaxis], self.batch_shape[-1])[0] for image in data]
         if not images:
             raise ValueError("there are no images to learn from")
-        # What spoils a pair may have a direction, as stripes do.
-        return CropBatches(
-            images, self.crop, checks.whole("batch_size", batch_size), turns=not self.paired_floor
-        )
+        return CropBatches(images, self.crop, checks.whole("batch_size", batch_size))
 
     def _check_stack(self, images: ArrayLike, n_channels: int | None = None) -> np.ndarray:
         n_channels = n_channels or self.n_channels

@@ -14,13 +14,13 @@ PATCH = 256  # the longest side of the parts that are held of an image that is t
 
 
 class PatchCutter:
-    """Cuts so much from each of so many images that all of it fits in memory."""
+    """Cuts so much from each of so many images that all of it fits in MAX_HELD_VALUES, so many `times`."""
 
-    def __init__(self, schema: ImageSchema, n_images: int, seed: int) -> None:
+    def __init__(self, schema: ImageSchema, n_images: int, seed: int, times: int = 1) -> None:
         self.schema = schema
         self.rng = np.random.default_rng(seed)
         self.chosen = set(self.rng.permutation(n_images)[:MAX_HELD_IMAGES].tolist())
-        self.max_pixels = MAX_HELD_VALUES // (len(self.chosen) * schema.n_channels)
+        self.max_pixels = times * MAX_HELD_VALUES // (len(self.chosen) * schema.n_channels)
 
     def cut(self, *images: np.ndarray) -> list[np.ndarray]:
         """The whole image or random parts of it. A pair's have the channels of both."""
