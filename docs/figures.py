@@ -62,7 +62,9 @@ def before_after():
     from skimage.data import astronaut
 
     photo = astronaut()
-    noise = gaussian_filter(rng.normal(size=photo.shape) + rng.normal(size=(*photo.shape[:2], 1)), (0.7, 0.7, 0))
+    noise = gaussian_filter(
+        rng.normal(size=photo.shape) + rng.normal(size=(*photo.shape[:2], 1)), (0.7, 0.7, 0)
+    )
     noisy = photo + 10 * noise / noise.std()
     Image.fromarray(np.uint8(noisy.clip(0, 255).round())).save("astronaut.jpg", quality=90)
     autoencoder("denoise astronaut.jpg -o clean")

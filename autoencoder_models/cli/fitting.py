@@ -117,7 +117,8 @@ def watch(options: Options, save: Callable[[Path], None], checkpoint: Path | Non
         if monitor.bar is not None:
             monitor.bar.close()
     early = ", and stopped early" if monitor.run.epochs_left > 0 else ""
-    say(f"Trained {monitor.n_epochs} epochs{early}")
+    if monitor.run.epochs:
+        say(f"Trained {monitor.n_epochs} epochs{early}")
 
 
 class _Progress(Monitor):

@@ -111,7 +111,8 @@ def mixed():
     """A denoiser that has learned from clean, faintly noisy and very noisy images together."""
     clean = [drawing(seed, (128, 128)) for seed in range(3)]
     noisy = [as_bytes(with_noise(image, level)) for image, level in zip(clean, [0, 0.06, 0.15], strict=True)]
-    return PictureDenoiser(noisy=True, epochs=4, **TINY).fit(noisy), noisy, clean
+    settings = TINY | {"hidden_sizes": (16, 8), "batch_size": 4}
+    return PictureDenoiser(noisy=True, epochs=4, **settings).fit(noisy), noisy, clean
 
 
 def test_each_image_is_cleaned_by_its_own_noise(mixed):

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 import tensorflow.compat.v1 as tf
 
+from ...support.pixels import is_colourful
 from ...support.rows import cores, map_chunks
 from ...training.crops import STEPS_PER_EPOCH, CropBatches
 from ...training.noise import recorrupt
@@ -44,10 +45,13 @@ class RefinedBatches:
         self.batch_size = batch_size
         self.n_terms = batch_size * network.crop**2 * network.n_channels
 
-        # Clean images make good targets, but the noisy ones are those to be cleaned: they get half at least.
+        # Clean images make good targets, and grey ones teach no colour: neither may crowd out the others.
         areas = np.array([patch.size for patch in patches], float)
         is_clean = np.array([noise is None for noise in noises])
-        areas[is_clean] *= min(1, areas[~is_clean].sum() / max(areas[is_clean].sum(), 1))
+        is_grey = np.array([not is_colourful(patch) for patch in patches])
+        for are_lesser in (is_grey, is_clean):
+            if are_lesser.any() and not are_lesser.all():
+                areas[are_lesser] *= min(1, areas[~are_lesser].sum() / areas[are_lesser].sum())
         self.chances = areas / areas.sum()
 
     def epoch(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
