@@ -35,7 +35,7 @@ def pixels(path):
 def test_a_folder_is_cleaned_in_one_step_and_each_picture_keeps_its_kind(run, folder):
     out = run("denoise in -o clean --epochs 2 --seed 0")
     assert "Network: convolutional" in out and Path("clean_before_after.png").exists()
-    assert float(re.search(r"Found noise of (\S+)", out)[1]) == pytest.approx(0.1, rel=0.12)
+    assert float(re.search(r"Found noise of (\S+)", out)[1]) == pytest.approx(0.1, rel=0.1)
     assert sorted(path.name for path in Path("clean").iterdir()) == sorted(folder)
     for name, clean in folder.items():
         noisy, cleaned = pixels(f"in/{name}"), pixels(f"clean/{name}")

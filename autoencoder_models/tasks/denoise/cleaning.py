@@ -21,16 +21,18 @@ def clean_image(predictor: Predictor, image: np.ndarray, strength: float | None 
     """A copy of the same size and type, blended by this strength, or else by the model's own."""
     calibration, encoded = predictor.calibration, predictor.schema.encode(image)
     strength = calibration.strength if strength is None else strength
-    if strength and not calibration.strength:
+    if strength == 0:
+        return image.copy()
+    if calibration.strength == 0:
         raise ValueError("this model was saved with a strength of 0, and so removes nothing")
 
     found = Findings(None, None)
-    parts = findings.sample_parts(encoded.values) if calibration.finds_speckle and strength else []
     tells_its_noise = calibration.finds_noise and image.shape[0] * image.shape[1] >= findings.MIN_PIXELS
-    if parts:
+    if calibration.finds_speckle:
+        parts = findings.sample_parts(encoded.values)
         found = findings.examine(parts, image.dtype == np.uint8, tells_its_noise)
     needs_network = found.noise is not None or not tells_its_noise
-    if not (strength and (needs_network or found.speckle)):
+    if not (needs_network or found.speckle):
         return image.copy()
 
     def clean_tile(tile: np.ndarray) -> np.ndarray:

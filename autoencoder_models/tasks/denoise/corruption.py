@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from ...support.pixels import is_colourful
 from .finding import jpeg
 from .finding.model import NoiseModel
 
@@ -17,8 +18,8 @@ FINE_QUALITY = 95
 def fresh_noise(image: np.ndarray, noise: NoiseModel, rng: np.random.Generator) -> np.ndarray:
     """Of this kind, for each value of the image."""
     height, width, _ = image.shape
-    is_grey = np.array_equal(image[..., 0], image[..., -1])  # it has one noise for all its channels
-    drawn = noise.draw(max(height, width), 1 if is_grey else 3, rng)[:height, :width]
+    n_channels = 3 if is_colourful(image) else 1  # a grey image has one noise for all its channels
+    drawn = noise.draw(max(height, width), n_channels, rng)[:height, :width]
     return noise.deviation_at(image) * drawn
 
 

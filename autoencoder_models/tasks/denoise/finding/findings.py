@@ -44,8 +44,9 @@ def examine(parts: list[np.ndarray], is_bytes: bool, wants_noise: bool = True) -
 
 def _find_noise(parts: list[np.ndarray], min_deviation: float) -> NoiseModel | None:
     """Where some blocks are flat but for white noise, whatever else others have is texture."""
+    clipped = white_noise.is_clipped(parts)
     for estimate in (white_noise.estimate, camera_noise.estimate):
-        noise = estimate(parts, white_noise.is_clipped(parts))
+        noise = estimate(parts, clipped)
         if noise is None:
             continue
         least = min_deviation / 2 if noise.jpeg_quality else min_deviation  # JPEG wipes it off flat blocks
