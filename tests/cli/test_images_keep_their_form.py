@@ -205,3 +205,18 @@ def test_images_are_written_where_their_chart_cannot_be(run, monkeypatch):
     Path("out").mkdir()
     monkeypatch.setattr(files.tempfile, "TemporaryFile", temporary_file)  # as root may write anywhere
     assert "Drew no chart" in run("denoise same.npz in -o out") and Path("out/a.png").exists()
+
+
+@pytest.mark.parametrize("bigtiff", [False, True])
+@pytest.mark.parametrize(
+    ("description", "software"),
+    [("state.configPath=x", "SI.x"), ("frameNumbers = 1", "SI.LINE_FORMAT"), ("ImageJ=1.5\n", "x")],
+)
+def test_a_stack_that_a_microscope_wrote_a_frame_at_a_time_keeps_each(run, description, software, bigtiff):
+    frames = np.arange(10, dtype=np.int16).repeat(256).reshape(10, 16, 16)
+    with tifffile.TiffWriter("in/stack.tif", bigtiff=bigtiff) as writer:
+        for frame in frames:
+            writer.write(frame, description=description, software=software, metadata=None)
+    run("denoise same.npz in -o out")
+    with tifffile.TiffFile("out/stack.tif", is_scanimage=False) as written:
+        assert_array_equal([page.asarray() for page in written.pages], frames)

@@ -14,6 +14,7 @@ from ...support.pixels import split_alpha
 from .form import Form, TiffSeries, check_pixels, turn_upright
 
 MAX_CLASSIC_BYTES = 2**32 - 2**25  # past this, a file needs to be a BigTIFF
+MAX_SCANIMAGE_BYTES = 2**31
 UNITS_AN_INCH: dict[int, float] = {RESUNIT.INCH: 1, RESUNIT.CENTIMETER: 2.54}
 ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 ORIENTATION = 274
@@ -25,7 +26,14 @@ MAX_LUT_STEP = 0.03  # of white: from one entry to the next, on average, in a ta
 def read_pages(file: IO[bytes]) -> Iterator[tuple[np.ndarray, Form]]:
     """Each page but for previews. Where a page has bands that are not colours or alpha, each is a page."""
     # As plain pages, an OME-TIFF keeps the order that its description speaks of.
-    with tifffile.TiffFile(file, is_ome=False) as tiff:
+    # Of a ScanImage file, tifffile would compute where the pages lie, and miss the last.
+    with tifffile.TiffFile(file, is_ome=False, is_scanimage=False) as tiff:
+        if (
+            tiff.pages.first.is_scanimage
+            and not tiff.is_bigtiff
+            and tiff.filehandle.size > MAX_SCANIMAGE_BYTES
+        ):
+            raise ValueError("ScanImage lists no pages past 2 GB; save it as a BigTIFF")
         all_series = [series for series in tiff.series if not series.keyframe.is_reduced]
         if len(all_series) > 1 and all_series[0].kind == "generic":  # grouped by size, and so out of order
             pages = [page.aspage() for page in tiff.pages]
