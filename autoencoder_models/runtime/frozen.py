@@ -16,6 +16,7 @@ class Frozen:
     graph: tf.Graph
     inputs: Tensors
     outputs: Tensors
+    settings: Tensors  # inputs that have a default
 
 
 def freeze(model: TensorFlowBackend, input_type: tf.DType | None = None) -> Frozen:
@@ -33,4 +34,4 @@ def freeze(model: TensorFlowBackend, input_type: tf.DType | None = None) -> Froz
             [outputs["decoded"]] = tf.import_graph_def(
                 graph.as_graph_def(), {outputs["codes"].name: given}, [outputs["decoded"].name]
             )
-        return Frozen(graph, inputs, outputs)
+        return Frozen(graph, inputs, outputs, ops.settings)

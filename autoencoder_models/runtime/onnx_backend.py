@@ -52,14 +52,16 @@ class OnnxBackend:
         """One chunk to a core."""
         return cores()
 
-    def run(self, outputs: Sequence[str], values: np.ndarray, has_missing: bool) -> list[np.ndarray]:
+    def run(
+        self, outputs: Sequence[str], values: np.ndarray, has_missing: bool, **settings: float
+    ) -> list[np.ndarray]:
         """These outputs, for one chunk of rows or codes, or for a stack of images."""
         if "decoded" in outputs:
             any_row = np.zeros((1, self._input.shape[1]), self._input_type)
             return self.session.run(list(outputs), {self._input.name: any_row, "given_codes": values})
-        return self.session.run(
-            list(outputs), {self._input.name: np.ascontiguousarray(values, self._input_type)}
-        )
+        feed = {name: np.array(value, np.float64) for name, value in settings.items()}
+        feed[self._input.name] = np.ascontiguousarray(values, self._input_type)
+        return self.session.run(list(outputs), feed)
 
 
 def _session(model: bytes, threads: int) -> "InferenceSession":

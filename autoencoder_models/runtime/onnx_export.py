@@ -27,6 +27,8 @@ def export_onnx(model: TensorFlowBackend, path: PathLike) -> list[str]:
     converted = _convert(exported)
     if "given_codes" in exported.inputs:
         _make_optional(converted.graph, "given_codes", np.zeros((1, model.sizes.n_codes), np.float32))
+    for name, default in model.outputs_class.defaults.items():
+        _make_optional(converted.graph, name, np.array(default, np.float64))
     metadata = {key: to_json(value) for key, value in _metadata(model).items()}
     helper.set_model_props(converted, metadata | {onnx_file.DIGEST_KEY: "0" * onnx_file.DIGEST_LETTERS})
     with replacing(path) as draft:
@@ -37,13 +39,19 @@ def export_onnx(model: TensorFlowBackend, path: PathLike) -> list[str]:
 def _convert(exported: Frozen) -> onnx.ModelProto:
     with exported.graph.as_default():
         outputs = {name: tf.identity(output, f"{name}_output") for name, output in exported.outputs.items()}
+    inputs = exported.inputs | exported.settings
+    graph_def = exported.graph.as_graph_def()
+    for node in graph_def.node:
+        if node.name in exported.settings:  # ONNX has a form of its own for a default
+            node.op = "Placeholder"
+            node.ClearField("input")
     logging.getLogger("tf2onnx").setLevel(logging.ERROR)
     converted, _ = tf2onnx.convert.from_graph_def(
-        exported.graph.as_graph_def(),
+        graph_def,
         name="autoencoder",
-        input_names=[tensor.name for tensor in exported.inputs.values()],
+        input_names=[tensor.name for tensor in inputs.values()],
         output_names=[tensor.name for tensor in outputs.values()],
-        tensors_to_rename={tensor.name: name for name, tensor in (exported.inputs | outputs).items()},
+        tensors_to_rename={tensor.name: name for name, tensor in (inputs | outputs).items()},
         opset=OPSET,
     )
     return converted

@@ -49,7 +49,9 @@ class Backend(Protocol):
     def threads(self) -> int:
         """How many chunks are worked on at once."""
 
-    def run(self, outputs: Sequence[str], values: np.ndarray, has_missing: bool) -> list[np.ndarray]:
+    def run(
+        self, outputs: Sequence[str], values: np.ndarray, has_missing: bool, **settings: float
+    ) -> list[np.ndarray]:
         """These outputs, for one chunk of rows or codes, or for a stack of images."""
 
 
@@ -90,9 +92,13 @@ class Predictor:
             return np.dstack([run(tile[..., [channel]]) for channel in range(3)])
         return run(tile.repeat(3, axis=2)).mean(axis=2, keepdims=True)
 
-    def compute_all(self, outputs: Sequence[str], rows: Rows, first_row: int = 0) -> list[np.ndarray]:
-        """Several small outputs of rows, from one pass."""
-        by_chunk = map_chunks(lambda part: self._run(outputs, rows, part, first_row), *self._chunks(rows))
+    def compute_all(
+        self, outputs: Sequence[str], rows: Rows, first_row: int = 0, **settings: float
+    ) -> list[np.ndarray]:
+        """Several outputs of rows, from one pass. `settings` are the graph's optional inputs."""
+        by_chunk = map_chunks(
+            lambda part: self._run(outputs, rows, part, first_row, **settings), *self._chunks(rows)
+        )
         return [np.concatenate(parts) for parts in zip(*by_chunk, strict=True)]
 
     def decode(self, codes: RowsLike) -> np.ndarray:
@@ -104,9 +110,11 @@ class Predictor:
 
         return map_rows(run, *self._chunks(checked))
 
-    def _run(self, outputs: Sequence[str], rows: Rows, part: slice, first_row: int) -> list[np.ndarray]:
+    def _run(
+        self, outputs: Sequence[str], rows: Rows, part: slice, first_row: int, **settings: float
+    ) -> list[np.ndarray]:
         values = rows[part]
-        return self.backend.run(outputs, values, has_missing(values, first_row + part.start))
+        return self.backend.run(outputs, values, has_missing(values, first_row + part.start), **settings)
 
     def _chunks(self, rows: Rows) -> tuple[list[slice], int]:
         parts = chunks(len(rows), self.sizes.widest)

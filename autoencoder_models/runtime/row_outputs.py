@@ -104,9 +104,9 @@ class RowOutputs(Outputs):
         """Plain numbers."""
         return TableSchema([Column(str(index), "number") for index in range(network.n_input)], named=False)
 
-    @abstractmethod
     def predict_cells(self, one_hot: tf.Tensor, known: tf.Tensor) -> tf.Tensor:
         """The network's value for each cell, from the known ones. Both are scaled, in one-hot form."""
+        raise NotImplementedError
 
     @cached_property
     def filled(self) -> tf.Tensor:
@@ -210,6 +210,10 @@ class ScoreOutputs(RowOutputs):
     @cached_property
     def column_errors(self) -> tf.Tensor:
         """Each cell's squared error in scaled units, or 0 if it is missing."""
+        return self.known_cell_errors()
+
+    def known_cell_errors(self) -> tf.Tensor:
+        """`cell_errors`, with 0 for a missing value."""
         errors = self.cell_errors(tf.cast(self.scaled - self.limited, tf.float64))
         return errors if self.known is None else errors * tf.cast(self.known, tf.float64)
 

@@ -1,7 +1,8 @@
 """The back end that runs a task's outputs in its network's own session, and so follows its training."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,7 +29,17 @@ class Outputs(ABC):
     input_name: ClassVar[str]
     calibration_class: ClassVar[type[Calibration]] = Calibration
 
+    defaults: ClassVar[Mapping[str, float]] = {}  # of the numbers that may be given beside the input
+
     input: tf.Tensor
+
+    @cached_property
+    def settings(self) -> dict[str, tf.Tensor]:
+        """Those optional inputs."""
+        return {
+            name: tf.placeholder_with_default(np.float64(value), [], name)
+            for name, value in self.defaults.items()
+        }
 
     @abstractmethod
     def __init__(
@@ -72,7 +83,9 @@ class TensorFlowBackend:
         """How many chunks are worked on at once."""
         return hardware.threads_across_ops()
 
-    def run(self, outputs: Sequence[str], values: np.ndarray, has_missing: bool) -> list[np.ndarray]:
+    def run(
+        self, outputs: Sequence[str], values: np.ndarray, has_missing: bool, **settings: float
+    ) -> list[np.ndarray]:
         """These outputs, for one chunk of rows or codes, or for a stack of images."""
         key = (has_missing, *outputs)
         if key not in self._tensors:
@@ -81,12 +94,14 @@ class TensorFlowBackend:
         n_rows = len(values)
         if "error" in outputs and n_rows % BLOCK_ROWS:  # a row's score must not depend on the other rows
             values = np.pad(values, [(0, -n_rows % BLOCK_ROWS), (0, 0)])
-        return [result[:n_rows] for result in self.network.sess.run(wanted, {given: values})]
+        feed = {self._ops[has_missing].settings[name]: value for name, value in settings.items()}
+        return [result[:n_rows] for result in self.network.sess.run(wanted, {given: values, **feed})]
 
     def _build(self, outputs: Sequence[str], has_missing: bool) -> tuple[tf.Tensor, list[tf.Tensor]]:
         with self.network.adding_ops():
             if has_missing not in self._ops:
                 self._ops[has_missing] = self.outputs_class(self, self.network.weights, has_missing, None)
+                _ = self._ops[has_missing].settings  # made here, in the network's graph
             ops = self._ops[has_missing]
             given = getattr(ops, "codes" if "decoded" in outputs else "input")
             return given, [getattr(ops, output) for output in outputs]

@@ -70,9 +70,10 @@ def build_backend(contents: Contents, path: PathLike) -> "TensorFlowBackend":
 
     with model_file.report_damage(path):
         header = contents.header
-        task, _ = _find_network(header["network"]["kind"])
+        task, _ = _find_network(kind := header["network"]["kind"])
         calibration = header.get("calibration", {})
-        outputs = resolve_name(FORMAT_1_DETECTOR if calibration.get("probes") else task.outputs)
+        path_of_outputs = task.other_outputs.get(kind, task.outputs)
+        outputs = resolve_name(FORMAT_1_DETECTOR if calibration.get("probes") else path_of_outputs)
         schema = deciding.from_header(header["schema"]) if "schema" in header else None
         return TensorFlowBackend(
             outputs, network, schema, from_json_dict(outputs.calibration_class, calibration)

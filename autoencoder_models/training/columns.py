@@ -40,7 +40,7 @@ class ColumnLayout:
         """The one-hot form, with zeros for each missing value."""
         if has_missing:
             no_label = np.where(np.arange(rows.shape[1]) < self.n_numbers, 0, -1)
-            rows = tf.where_v2(tf.equal(rows, rows), rows, tf.constant(no_label, rows.dtype))
+            rows = tf.where_v2(tf.is_nan(rows), tf.constant(no_label, rows.dtype), rows)
         if not self.sizes:
             return rows
         numbers, labels = self.split(rows)
@@ -61,9 +61,13 @@ class ColumnLayout:
         """The way back: each category's likeliest known label."""
         if not self.sizes:
             return encoded
-        numbers, *categories = tf.split(encoded, [self.n_numbers, *self.sizes], axis=1)
-        labels = tf.stack([tf.argmax(chances[:, :-1], axis=1) for chances in categories], axis=1)
-        return tf.concat([numbers, tf.cast(labels, encoded.dtype)], axis=1)
+        numbers, per_label = self.split(encoded)
+        return tf.concat([numbers, tf.cast(self.best_labels(per_label), encoded.dtype)], axis=1)
+
+    def best_labels(self, per_label: tf.Tensor) -> tf.Tensor:
+        """For each category, the index of the known label with the highest value."""
+        categories = tf.split(per_label, self.sizes, axis=1)
+        return tf.stack([tf.argmax(values[:, :-1], axis=1) for values in categories], axis=1)
 
     def expand(self, per_column: tf.Tensor) -> tf.Tensor:
         """Each column's value, in all of its one-hot columns."""
@@ -75,7 +79,11 @@ class ColumnLayout:
     def sum_by_column(self, encoded: tf.Tensor) -> tf.Tensor:
         """For each column, the sum over its one-hot columns."""
         numbers, per_label = self.split(encoded)
-        return tf.concat([numbers, tf.matmul(per_label, self._membership)], axis=1)
+        return tf.concat([numbers, self.sum_by_category(per_label)], axis=1)
+
+    def sum_by_category(self, per_label: tf.Tensor) -> tf.Tensor:
+        """For each category, the sum over its labels."""
+        return tf.matmul(per_label, self._membership)
 
     def sigmoid(self, out: tf.Tensor) -> tf.Tensor:
         """A last layer's output, with a sigmoid on its numbers."""
@@ -87,7 +95,7 @@ class ColumnLayout:
         if not self.sizes:
             return out
         numbers, logits = self.split(out)
-        return tf.concat([numbers, tf.exp(self._log_softmax(logits))], axis=1)
+        return tf.concat([numbers, tf.exp(self.log_softmax(logits))], axis=1)
 
     def costs(self, out: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
         """For each column: half the squared error of a number, or the cross-entropy of a category."""
@@ -95,14 +103,14 @@ class ColumnLayout:
             return 0.5 * tf.square(out - target)
         numbers, logits = self.split(out)
         true_numbers, is_label = self.split(target)
-        cross_entropies = -tf.matmul(self._log_softmax(logits) * is_label, self._membership)
+        cross_entropies = -self.sum_by_category(self.log_softmax(logits) * is_label)
         return tf.concat([0.5 * tf.square(numbers - true_numbers), cross_entropies], axis=1)
 
     def _for_each_label(self, per_category: tf.Tensor) -> tf.Tensor:
         return tf.matmul(per_category, self._membership.T)
 
-    def _log_softmax(self, logits: tf.Tensor) -> tf.Tensor:
+    def log_softmax(self, logits: tf.Tensor) -> tf.Tensor:
         """Within each category. Two products do all of them at once, whatever their sizes."""
         logits = tf.clip_by_value(logits, -MAX_LOGIT, MAX_LOGIT)
-        totals = tf.matmul(tf.exp(logits), self._membership)
+        totals = self.sum_by_category(tf.exp(logits))
         return logits - self._for_each_label(tf.log(totals))

@@ -261,13 +261,18 @@ class Network(ABC):
     def from_contents(cls: type[AnyNetwork], contents: Contents) -> AnyNetwork:
         """The network that `contents` describes. It trains on as the saved one would have."""
         header = contents.header
-        network = cls(**saving.constructor_arguments(header["network"]))
+        network = cls(**cls.stored_arguments(contents))
         network.metadata = dict(header["metadata"])
         network.description = {key: header[key] for key in ("schema", "calibration") if key in header}
         network.scaler = saving.read_scaler(contents, network.x.shape[-1])
         variables = saving.variables(network.weights, network.step, network.update_rule)
         network._assign([(each, contents.array(name, each.shape)) for name, each in variables.items()])
         return network
+
+    @classmethod
+    def stored_arguments(cls, contents: Contents) -> Json:
+        """The constructor's arguments, from a model file."""
+        return saving.constructor_arguments(contents.header["network"])
 
     def __reduce__(self) -> tuple[Callable[[Contents], "Network"], tuple[Contents]]:
         return self.from_contents, (self.contents(),)
