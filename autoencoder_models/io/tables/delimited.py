@@ -48,9 +48,10 @@ class DelimitedFile:
 
     def parse(self, as_text: set[int], missing_marks: list[str]) -> pd.DataFrame:
         """All rows. Each column that is not wanted as text is numbers, if it can be."""
-        marks = {
+        by_column = {
             position: [""] if position in as_text else missing_marks for position in range(self.width + 1)
         }
+        marks = by_column if as_text else missing_marks
         with self._name_bad_rows():
             cells = self._number_rows(self._read(dtype=dict.fromkeys(as_text, str) or None, na_values=marks))
         # pandas lets too long a row through at the edge of its own chunks. A spare column shows it.

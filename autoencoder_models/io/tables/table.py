@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 PART_CELLS, MIN_PART_WIDTH = 2**20, 16
+MIN_PART_ROWS = 128  # each part costs pandas some time for each column, however few its rows
 
 
 class Table:
@@ -32,7 +33,7 @@ class Table:
 
 def part_rows(width: int) -> int:
     """How many rows are handled as text at a time."""
-    return max(1, PART_CELLS // max(width, MIN_PART_WIDTH))
+    return max(MIN_PART_ROWS, PART_CELLS // max(width, MIN_PART_WIDTH))
 
 
 def split_rows(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
