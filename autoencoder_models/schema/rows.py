@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from ..support.records import Json
 from .base import Data, Encoded, Schema
 from .names import column_names, is_named
+from .never_known import NeverKnown
 
 
 @dataclass
@@ -34,6 +35,7 @@ class RowSchema(Schema):
     """A row has the learned columns in the user's units: first the numbers, then any categories."""
 
     ranges: Ranges | None = None  # None if they were never measured
+    never_known: list[NeverKnown] = field(default_factory=list)  # as an imputer has found them
 
     @property
     @abstractmethod
@@ -44,6 +46,13 @@ class RowSchema(Schema):
     @abstractmethod
     def names(self) -> list[str]:
         """The learned columns' names."""
+
+    @property
+    def measured_ranges(self) -> Ranges:
+        """`ranges`, for a model that must have them."""
+        if self.ranges is None:
+            raise ValueError("its schema lacks the columns' ranges")
+        return self.ranges
 
     @property
     def labels(self) -> dict[str, list]:
@@ -69,6 +78,11 @@ class RowSchema(Schema):
     def n_features(self) -> int:
         """How many columns the training data had, the passthrough ones included."""
         return self.width
+
+    @property
+    def learned_indices(self) -> list[int]:
+        """Where among them each learned column was."""
+        return list(range(self.width))
 
     @property
     def feature_names(self) -> list[str] | None:
@@ -97,6 +111,24 @@ class RowSchema(Schema):
     def name_row(self, data: Data, position: int) -> str:
         """What a message calls a row: its number, as the file or the DataFrame has it, and any identifier."""
         return f"row {data.index[position] if isinstance(data, pd.DataFrame) else position}"
+
+    def never_known_cells(self, rows: np.ndarray) -> np.ndarray:
+        """Which cells are missing in a group that never had a value of their column."""
+        cells = np.zeros(rows.shape, bool)
+        for group in self.never_known:
+            cells[:, group.column] |= group.cells(rows)
+        return cells
+
+    def describe_never_known(self, rows: np.ndarray) -> list[str]:
+        """Each such column and its group, if these rows have any of its cells."""
+        names, lines = self.names, []
+        for group in self.never_known:
+            if group.cells(rows).any():
+                name, value = names[group.group_column], group.group_value
+                labels = [*self.labels.get(name, []), "another label"]
+                label = labels[int(value)] if name in self.labels else f"{value:.15g}"
+                lines.append(f"{names[group.column]} is never known where {name} is {label}")
+        return lines
 
     def image_shape(self, like: Encoded | None = None) -> tuple[int, ...] | None:
         """The shape in which a row can be drawn, if there is one."""
@@ -138,4 +170,5 @@ class RowSchema(Schema):
         """The way back from `to_header`."""
         stored = fields["ranges"]
         ranges = stored and Ranges(**{key: np.array(value) for key, value in stored.items()})
-        return super().from_fields(fields | {"ranges": ranges})
+        never_known = [NeverKnown(**group) for group in fields.get("never_known", [])]
+        return super().from_fields(fields | {"ranges": ranges, "never_known": never_known})

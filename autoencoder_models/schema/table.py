@@ -136,6 +136,11 @@ class TableSchema(RowSchema):
         return len(self.columns)
 
     @property
+    def learned_indices(self) -> list[int]:
+        """Where among them each learned column was."""
+        return _learned_indices(self.columns)
+
+    @property
     def feature_names(self) -> list[str] | None:
         """Their names, if they had any."""
         return [column.name for column in self.columns] if self.named and self.text_names else None
@@ -285,7 +290,7 @@ class TableSchema(RowSchema):
 
     def fill(self, rows: np.ndarray, like: Encoded) -> Data:
         """The data of `like`, with these rows' values where its own are missing. The others stay exact."""
-        is_missing = np.isnan(np.asarray(like.values[:], np.float64))
+        is_missing = np.isnan(np.asarray(like.values[:], np.float64)) & ~np.isnan(rows)
         if not isinstance(like.data, pd.DataFrame) and like.data.dtype.kind in "biuf" and not self.labels:
             array = np.array(like.data[:], np.result_type(like.data.dtype, np.float32))
             row, column = np.nonzero(is_missing)
@@ -298,7 +303,7 @@ class TableSchema(RowSchema):
             if index < self.n_numbers:
                 new = self._to_cells(index, rows[chosen, index], own)
             else:  # all the cells show how a label is spelled
-                new = self._to_cells(index, rows[:, index], own)[chosen]
+                new = self._to_cells(index, np.nan_to_num(rows[:, index]), own)[chosen]
             cells[like.columns[index]] = set_cells(own, chosen, new)
         result = pd.concat(cells, axis=1).set_axis(table.columns, axis=1)
         return result if isinstance(like.data, pd.DataFrame) else result.to_numpy()

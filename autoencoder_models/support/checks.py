@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection
 from numbers import Integral, Real
 
+MAX_DRAWS, MAX_DRAWN_CELLS = 10_000, 10**9
+
 
 def whole(name: str, value: object, least: int = 1) -> int:
     """A whole number of at least `least`."""
@@ -44,3 +46,13 @@ def levels(name: str, value: object, n_columns: int) -> float | list[float]:
     if len(value) != n_columns:
         raise ValueError(f"{name} must be one number, or one for each of the {n_columns} columns")
     return [positive(name, level, or_zero=True) for level in value]
+
+
+def draws(n_draws: object, shape: tuple[int, ...]) -> int:
+    """How many completed copies to make of a table of this shape."""
+    count = whole("the number of draws", n_draws)
+    n_cells = count * math.prod(shape)
+    if n_cells > MAX_DRAWN_CELLS or count > MAX_DRAWS:
+        limits = f"{MAX_DRAWS:,} draws and {MAX_DRAWN_CELLS:,} cells"
+        raise ValueError(f"{count:,} draws make {n_cells:,} cells; the limits are {limits}: ask for fewer")
+    return count

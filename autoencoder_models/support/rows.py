@@ -144,3 +144,9 @@ def has_missing(values: np.ndarray, first_row: int) -> bool:
         row, column = np.argwhere(too_large)[0]
         raise ValueError(f"row {first_row + row}, column {column} (counted from 0) is infinite or too large")
     return True
+
+
+def columns_with_missing(rows: Rows) -> list[int]:
+    """The indices of those that have a NaN."""
+    by_chunk = [np.isnan(rows[chunk]).any(axis=0) for chunk in chunks(*rows.shape)]
+    return np.flatnonzero(np.any(by_chunk, axis=0)).tolist()
