@@ -182,3 +182,26 @@ def muon(w, gradient_of, steps, rate):
         direction = left * values[..., None, :] @ right
         w = w - rate * 0.2 * np.sqrt(max(matrices.shape)) * direction.reshape(w.shape)
     return w
+
+
+def bin_chances(parameters, edges):
+    """A mixture of logistics: its (weights, locations, scales) as outputs, and each component's bin edges."""
+    logits, locations, log_scales = parameters
+    weights = 1 / (1 + np.exp(-logits))
+    below = 1 / (1 + np.exp(-np.clip((edges - locations[:, None]) / np.exp(log_scales[:, None]), -500, 500)))
+    return np.diff(weights @ below / weights.sum())
+
+
+def cell_outputs(w, features, n_members):
+    """Of the cell network, before its calibration."""
+
+    def normalised(z):
+        return z / np.sqrt(np.mean(z**2, axis=-1, keepdims=True) + 1e-6)
+
+    matrices, biases = (
+        w[name].reshape(-1, 2, n_members, *w[name].shape[1:]) for name in ("w_blocks", "b_blocks")
+    )
+    hidden = features @ w["w1"] + w["b1"]
+    for (w_in, w_out), (b_in, b_out) in zip(matrices, biases, strict=True):
+        hidden = hidden + silu(normalised(hidden) @ w_in + b_in) @ w_out + b_out
+    return normalised(hidden) @ w["w_out"] + w["b_out"]

@@ -16,7 +16,7 @@ LAYERS = [
     ["io", "plots", "schema"],
     ["training"],
     TUTORIAL,
-    ["runtime"],
+    ["runtime", "cells"],
     ["tasks"],
     ["cli"],
 ]
@@ -49,8 +49,10 @@ def test_no_task_reaches_into_another_and_the_commands_name_none():
     tasks = {f"tasks.{path.parent.name}" for path in PACKAGE.glob("tasks/*/__init__.py")}
     assert len(tasks) >= 4
     for module in set(MODULES) - {"tasks.__init__", "cli.recipes"}:
-        reached = {other.rpartition(".")[0] for other in imports(module)} & tasks
-        assert reached <= {module.rpartition(".")[0]}, module
+        reached = {
+            ".".join(other.split(".")[:2]) for other in imports(module) if other.count(".") > 1
+        } & tasks
+        assert reached <= {".".join(module.split(".")[:2])}, module
 
 
 def test_the_layers_of_data_need_no_tensorflow():

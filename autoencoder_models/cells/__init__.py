@@ -1,0 +1,1 @@
+"""A distribution for each cell of a table, given the rest of its row."""
