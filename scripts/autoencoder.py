@@ -29,7 +29,7 @@ COMMANDS = {  # the module that has it, its purpose, and its output
     "encode": ("apply", "rows or images to codes", f"a .npy file, or {TABLE}"),
     "decode": ("decode", "codes to rows or pictures", f"a .npy file, {TABLE}, or a folder"),
     "denoise": ("apply", "clean copies of rows or pictures", f"a .npy file, {TABLE}, or a folder"),
-    "impute": ("apply", "a table with its missing values filled", f"a .npy file, or {TABLE}"),
+    "impute": ("impute", "a table with its missing values filled", f"a .npy file, or {TABLE}"),
     "score": ("score", "each row's error, whether it is an outlier, and why", TABLE),
     "export": ("export", "the model, to run without this package", "a folder for a SavedModel, or FILE.onnx"),
 }
@@ -103,6 +103,14 @@ def add_fitting_options(parser: Parser, task_options: set[str]) -> None:
     parser.training_options(precision=None)
 
 
+def add_filling_options(parser: Parser) -> None:
+    """What `impute` writes."""
+    parser.option("--draws", count, None, "for inference: so many random copies, with a column `draw`")
+    parser.add_argument("--mark", action="store_true", help="add columns that say which cells were filled")
+    text = "also fill a column in a group of rows that never has a value of it"
+    parser.add_argument("--fill-all", action="store_true", help=text)
+
+
 def parse_options(model: str | None = None, data: str | None = "", **others: Any) -> Options:
     """Where MODEL is left out, argparse has taken DATA for it."""
     return Options(data=str(model), **others) if data is None else Options(model=model, data=data, **others)
@@ -110,7 +118,10 @@ def parse_options(model: str | None = None, data: str | None = "", **others: Any
 
 def run(options: Options) -> None:
     """Hand over to the command's module, which is imported only now."""
-    if options.model and (fitting := options.given([*PARAMETER_OF, *SCHEMA_OPTIONS])):
+    fitting = options.given([*PARAMETER_OF, *SCHEMA_OPTIONS])
+    if options.draws:
+        fitting.pop("seed", None)  # it is the draws' too
+    if options.model and fitting:
         raise ValueError(f"{flag(next(iter(fitting)))} is for fitting, but MODEL is fitted already")
     module, _, _ = COMMANDS[options.command]
     resolve_name(f"autoencoder_models.cli.{module}:{options.command}")(options)
@@ -140,6 +151,8 @@ def main() -> None:
             command.add_argument("--resume", action="store_true", help="train on, with the file's settings")
         if name == "denoise":
             command.option("--strength", fraction, None, "from 0 to 1: blend the result with DATA", "SHARE")
+        if name == "impute":
+            add_filling_options(command)
         if name != "export":
             add_reading_options(command, images=can_fit and name != "impute")
         if can_fit:

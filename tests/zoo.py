@@ -5,7 +5,7 @@ import tensorflow.compat.v1 as tf
 
 import autoencoder_models as am
 from autoencoder_models.tasks.detect.network import MultiNoiseAutoencoder
-from autoencoder_models.tasks.impute.network import ImputingAutoencoder
+from autoencoder_models.tasks.impute.format_2.network import ImputingAutoencoder
 from autoencoder_models.tasks.reduce.network import MixedAutoencoder
 
 QUIET = {

@@ -1,7 +1,6 @@
-"""`autoencoder encode`, `denoise` and `impute`."""
+"""`autoencoder encode` and `denoise`."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -45,7 +44,7 @@ def denoise(options: Options) -> None:
         denoise_images(options, source.data, get_predictor)
     else:
         job = Job(options, get_predictor(), source)
-        _write_like_the_input(job, partial(_denoise_rows, job), kind)
+        write_like_the_input(job, partial(_denoise_rows, job), kind)
 
 
 def _denoise_rows(job: Job, part: slice) -> np.ndarray:
@@ -59,33 +58,8 @@ def _denoise_rows(job: Job, part: slice) -> np.ndarray:
     return np.where(np.isnan(given), cleaned, blend)
 
 
-def impute(options: Options) -> None:
-    """The input as it came, with each missing value filled."""
-    kind = outputs.kind_of(options.output, ["array", "table"])
-    job = Job.start(options)
-    schema, data = job.source.schema, job.source.data
-    n_filled = 0
-
-    def fill(part: slice) -> np.ndarray:
-        nonlocal n_filled
-        known = data.values[part]
-        is_missing = np.isnan(known)
-        n_filled += is_missing.sum()
-        return np.where(is_missing, job.compute("filled", part), known)
-
-    if kind == "table" and job.source.input.table and not schema.is_images:
-        tables = (
-            schema.fill(fill(part), like=replace(data.part(part), data=cells))
-            for part, cells in job.parts_with(list(range(data.data.shape[1])))
-        )
-        job.write_table(tables, header=is_named(data.data))
-        say(f"Wrote {len(job.source):,} rows to {job.output}")
-    else:
-        _write_like_the_input(job, fill, kind)
-    say(f"Filled {n_filled:,} missing values")
-
-
-def _write_like_the_input(job: Job, compute: Callable[[slice], np.ndarray], kind: str) -> None:
+def write_like_the_input(job: Job, compute: Callable[[slice], np.ndarray], kind: str) -> None:
+    """The rows that `compute` gives for each part, in the input's form."""
     given, schema, data = job.source.input, job.source.schema, job.source.data
     float_type = np.result_type(data.values.dtype, np.float32)
 

@@ -38,6 +38,9 @@ class Options:
     resume: bool = False
     clean: str | None = None  # the partners of `data`
     strength: float | None = None
+    draws: int | None = None
+    mark: bool = False
+    fill_all: bool = False
 
     # How to read the data
     header: bool | None = None

@@ -82,6 +82,24 @@ def write_table(
             writers.write_text(draft, parts, header)
 
 
+def check_rows(output: str, n_rows: int) -> None:
+    """Fail before the work if a table of this name cannot hold so many."""
+    if output.lower().endswith(".xlsx") and n_rows >= writers.MAX_ROWS:
+        raise ValueError(f"a sheet cannot hold {n_rows:,} rows: write a .csv file")
+
+
+def beside_table(output: Path, name: str) -> Path:
+    """OUTPUT_name.csv, whatever the output's own format."""
+    return output.with_name(f"{Path(output.name.removesuffix('.gz')).stem}_{name}.csv")
+
+
+def has_columns(path: Path, columns: list[str]) -> bool:
+    """Whether it is a CSV file whose header starts with these names."""
+    start = ",".join(columns).encode()
+    with path.open("rb") as file:
+        return file.read(len(start)) == start
+
+
 def holds_text_alone(path: Path) -> bool:
     """Whether a table of this name is a text file, whose cells have no types."""
     return path.suffix.lower() not in EXTRA_BY_ENDING

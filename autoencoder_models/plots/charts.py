@@ -64,7 +64,7 @@ def picture_rows(rows: Mapping[str, np.ndarray], titles: Sequence[str] = ()) -> 
             shades = to_bytes(np.nan_to_num((picture - black) / span))
             axes.imshow(shades, cmap="gray", vmin=0, vmax=255, interpolation="nearest")
     for axes, title in zip(grid[0], titles, strict=False):
-        axes.set_title(_printable(title), fontsize=7, parse_math=False)
+        axes.set_title(printable(title), fontsize=7, parse_math=False)
     return figure
 
 
@@ -81,7 +81,7 @@ def before_and_after(before: np.ndarray, after: Mapping[str, np.ndarray], names:
         for rank, (label, rows) in enumerate(after.items()):
             axes.scatter(before[:, column], rows[:, column], s=10, alpha=0.6, label=label, zorder=9 - rank)
         axes.locator_params(nbins=4)
-        axes.set_title(_printable(names[column]), parse_math=False)
+        axes.set_title(printable(names[column]), parse_math=False)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(after))
     figure.supxlabel("original")
     figure.supylabel("rebuilt")
@@ -122,7 +122,7 @@ def code_map(points: np.ndarray, axis_names: Sequence[str], labels: "pd.Series |
         draw(slice(None))
     elif labels.dtype.kind in "iuf" and labels.nunique() > MAX_COLOURS:
         dots = draw(slice(None), labels.to_numpy(float, na_value=np.nan))
-        figure.colorbar(dots).set_label(_printable(str(labels.name)), parse_math=False)
+        figure.colorbar(dots).set_label(printable(str(labels.name)), parse_math=False)
     else:
         commonest = sorted(labels.value_counts().index[:MAX_COLOURS], key=str)
         others = ~labels.isin(commonest).to_numpy()
@@ -134,10 +134,11 @@ def code_map(points: np.ndarray, axis_names: Sequence[str], labels: "pd.Series |
         # The names are set afterwards, as matplotlib would drop one that starts with _, and typeset a $.
         legend = figure.legend(groups.values(), ["?"] * len(groups), title="?", loc="outside right upper")
         for text, name in zip([legend.get_title(), *legend.get_texts()], [labels.name, *groups], strict=True):
-            text.set(text=_printable(str(name)), parse_math=False)
+            text.set(text=printable(str(name)), parse_math=False)
     return figure
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
+    """The user's text, short enough for a title."""
     lines = text.encode(errors="replace").decode().splitlines()
     return "\n".join(line[:LONGEST_NAME] for line in lines[:2])

@@ -44,6 +44,9 @@ def in_library_of(X: Input, given: Data, result: Data) -> Any:
         return result
     columns = []
     for name, cells in result.items():
+        if name not in given:
+            columns.append(nw.new_series(name, cells.to_numpy(), backend=table.implementation))
+            continue
         if cells.equals(given[name]):
             columns.append(table[name])
             continue

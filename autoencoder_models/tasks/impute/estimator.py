@@ -1,65 +1,53 @@
 """Missing values filled."""
 
-import math
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from sklearn import get_config
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
 
+from ...cells import plan
+from ...cells.answers import DEFAULT_LEVEL
 from ...runtime.predictor import Calibration
 from ...runtime.tensorflow_backend import TensorFlowBackend
-from ...schema.base import Data
-from ...schema.names import column_names, find_columns, is_named
+from ...schema.base import Data, Encoded
+from ...schema.indicators import PREFIX, indicators
+from ...schema.names import column_names, find_columns, is_named, list_names
+from ...schema.never_known import find_never_known
 from ...schema.rows import RowSchema
-from ...schema.scaling import scaler_for
-from ...schema.statistics import Statistics, known_mean
+from ...schema.statistics import Statistics
 from ...schema.table import TableSchema
-from ...support.records import STORED_AS
-from ...support.rows import Rows, sample
-from ...training.run import TrainingRun
+from ...support import checks
+from ...support.rows import Rows, columns_with_missing
 from ...training.trainer import Trainer
-from ..estimator import OnEpoch
+from ..estimator import OnEpoch, RandomState
 from ..frames import Input, in_library_of
 from ..row_estimator import RowEstimator, Settings
-from .network import ImputingAutoencoder
+from .draws import draw_rows, require_cell_network
+from .format_2.network import ImputingAutoencoder
+from .format_2.training import PointTraining
 from .outputs import ImputerOutputs
-
-MEMBERS, BLOCKS, LAYERS = 4, 1, (64, 256)
-UNITS_PER_COLUMN = 2
-PIECES, MAX_PIECES = 8, 1000  # of a column's range, and of all columns' together
-BASE_RATE = 0.01
-STEPS, MAX_EPOCHS = 3000, 400
-BATCH_SIZES, BATCHES_PER_EPOCH = (128, 512), 500
-VALIDATION_SHARE, MAX_VALIDATION_ROWS = 0.15, 2000
-HELD_OUT_FOR = 0.6  # of the epochs. In the rest it trains on the validation rows too
-FOLDS = 5  # a fifth of the validation rows' cells is masked at a time
-PRIOR_ROWS = 10.0  # a column's shrinkage is drawn to that of all columns as if by so many rows
-LATER_OVERFIT = 1.25  # the rest of the training learns more rows by heart
-MIN_CHANCE = 1e-4
+from .run import ImputerRun
 
 
-@dataclass
-class ImputerRun(TrainingRun):
-    """What the validation rows showed, for each column."""
-
-    column_errors: list[list[float]] = field(default_factory=list)  # the network's, and the baseline's
-    # The share that is kept of a prediction's distance from the baseline.
-    shrinkage: list[float] = field(default_factory=list, metadata={STORED_AS: "trust"})
-    validated_at: int = 0  # the epoch after which those rows were trained on too
-
-
+@dataclass(repr=False, eq=False, kw_only=True)
 class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
-    """Stands where IterativeImputer stands. It learns to predict masked cells from the rest of their row.
+    """Stands where IterativeImputer stands. It learns each cell's distribution, given the rest of its row.
 
-    Known cells come out as they went in. A filled value is a possible one: a known label, or a number in its
-    column's range, which is whole if the others are. A numeric column that `fit` saw no value of gets 0;
+    Known cells come out as they went in. A filled value is a possible one: a known label, or a number among
+    its column's values, which is whole if they are. A numeric column that `fit` saw no value of gets 0;
     other passthrough columns, such as identifiers, keep their missing values.
+
+    One filled table suits prediction. For inference, pool the results on several from `sample`.
 
     Parameters
     ----------
+    add_indicator : bool, default=False
+        Whether `transform` adds a column of 0 and 1 for each column that had missing values at `fit`.
     epochs, batch_size : int, optional
     learning_rate : float, optional
         Left at None, each is chosen from the data.
@@ -68,6 +56,7 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
     missing_values : sequence of str or float, optional
         The marks or numbers that mean missing, in place of the usual ones. NaN and None always do.
     precision : {"float32", "bfloat16"}, default="float32"
+        This network trains in float32 either way.
     verbose : bool, default=False
     random_state : int or RandomState, optional
 
@@ -87,19 +76,70 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
     'cat'
     """
 
+    add_indicator: bool = False
+
     run_class = ImputerRun
-    run_: ImputerRun
+    run_: ImputerRun = field(init=False)
     guesses_pixels = False
 
     def transform(self, X: Input) -> Data:
         """X, which is an array, a DataFrame or a sparse matrix, with its missing values filled."""
-        encoded = self._encode(X)
-        filled = self.schema_.fill(self.predictor_.compute("filled", encoded.values), like=encoded)
-        if isinstance(self.schema_, TableSchema):
-            filled = _zero_empty_columns(filled, self.schema_)
+        encoded = self._encode_and_warn(X)
+        filled = self._fill(self.predictor_.compute("filled", encoded.values), encoded)
         if isinstance(filled, pd.DataFrame) and self._names_its_output():
             filled = filled.iloc[:, find_columns(list(self.feature_names_in_), column_names(filled))]
+        if self.add_indicator:
+            filled = self._with_indicators(filled, encoded)
         return in_library_of(X, encoded.data, filled)
+
+    def sample(self, X: Input, n_draws: int, random_state: RandomState = None) -> list[Data]:
+        """So many copies of X, each with its own random values in the missing cells.
+
+        The cells of a row are drawn jointly, and the draws take turns among the network's members, so they
+        carry its own uncertainty too. Without a `random_state`, they follow from the estimator's.
+        """
+        encoded = self._encode_and_warn(X)
+        checks.draws(n_draws, encoded.data.shape)
+        state = check_random_state(self.random_state if random_state is None else random_state)
+        rng, rows = np.random.default_rng(state.randint(2**31)), encoded.values[:]
+        draws = (draw_rows(self.backend_, rows, draw, rng) for draw in range(n_draws))
+        return [in_library_of(X, encoded.data, self._fill(drawn, encoded)) for drawn in draws]
+
+    def interval(self, X: Input, level: float = DEFAULT_LEVEL) -> tuple[Data, Data]:
+        """Two copies of X, between which each missing number lies with this chance. Labels stay missing."""
+        if checks.positive("level", level, most=1) == 1:
+            raise ValueError("level must be below 1")
+        encoded = self._encode_and_warn(X)
+        require_cell_network(self.model_)
+        ends = self.predictor_.compute_all(["low", "high"], encoded.values, level=level)
+        low, high = (in_library_of(X, encoded.data, self._fill(end, encoded)) for end in ends)
+        return low, high
+
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
+        """The input's names, and then those of any indicators."""
+        names = super().get_feature_names_out(input_features)
+        if not self.add_indicator:
+            return names
+        places = sorted(self.schema_.learned_indices[index] for index in self.run_.incomplete_columns)
+        return np.array([*names, *(PREFIX + names[place] for place in places)], object)
+
+    def _encode_and_warn(self, X: Input) -> Encoded:
+        encoded = self._encode(X)
+        if self.schema_.never_known and (groups := self.schema_.describe_never_known(encoded.values[:])):
+            mend = "those cells are filled without an example: if they do not apply, mask them again"
+            warnings.warn(f"{list_names(groups)}; {mend}", stacklevel=3)
+        return encoded
+
+    def _fill(self, rows: np.ndarray, like: Encoded) -> Data:
+        filled = self.schema_.fill(rows, like)
+        return _zero_empty_columns(filled, self.schema_) if isinstance(self.schema_, TableSchema) else filled
+
+    def _with_indicators(self, filled: Data, like: Encoded) -> Data:
+        is_filled = np.isnan(like.values[:])
+        marks = indicators(is_filled, self.run_.incomplete_columns, self.schema_.names_in(like), like)
+        if isinstance(filled, pd.DataFrame):
+            return pd.concat([filled, marks.set_axis(filled.index)], axis=1)
+        return np.column_stack([np.reshape(filled[:], (len(filled), -1)), marks.to_numpy(filled.dtype)])
 
     def _names_its_output(self) -> bool:
         """After `set_output`, scikit-learn puts the training table's names on the columns, by position."""
@@ -111,98 +151,39 @@ class AutoencoderImputer(OneToOneFeatureMixin, TransformerMixin, RowEstimator):
     def _build_model(
         self, schema: RowSchema, rows: Rows, statistics: Statistics, seed: int, hold_out: bool
     ) -> None:
-        n_validation = min(int(VALIDATION_SHARE * len(rows)), MAX_VALIDATION_ROWS)
-        n_rows = len(rows) - n_validation
-        batch_size = int(np.clip(n_rows // BATCHES_PER_EPOCH, *BATCH_SIZES))
-        epochs, batch_size = self._epochs_and_batch_size(n_rows, batch_size, STEPS, MAX_EPOCHS)
-        self.run_ = ImputerRun(seed, epochs, batch_size, n_validation)
+        checks.one_of("precision", self.precision, ["float32", "bfloat16"])
+        training = plan.training_rows(rows, schema, seed)
+        batch_size = None if self.batch_size is None else checks.whole("batch_size", self.batch_size)
+        chosen = plan.Plan.default(training, for_audit=False, batch_size=batch_size)
+        chosen.epochs = self._whole("epochs", chosen.epochs)
+        chosen.learning_rate = self._learning_rate(chosen.learning_rate)
+        network = plan.new_network(training, schema, chosen, seed, for_audit=False)
 
-        layer = int(np.clip(UNITS_PER_COLUMN * schema.width, *LAYERS))
-        rate = self._learning_rate(BASE_RATE * math.sqrt(LAYERS[0] / layer))
-        self.settings_ = Settings(layer, [layer] * 2 * BLOCKS, "standard", "linear", 0.0, rate, "float64")
-        scaler = scaler_for("standard", statistics, schema.n_numbers)
-        edges = piece_edges(scaler.transform(statistics.sample)[:, : schema.n_numbers])
-        options = self._network_options(n_rows)
-        network = ImputingAutoencoder(
-            schema.width, schema.category_sizes, edges, layer, BLOCKS, MEMBERS, **options
+        self.run_ = ImputerRun(seed, chosen.epochs, chosen.batch_size)
+        layers = [network.n_hidden] * 2 * network.n_blocks
+        self.settings_ = Settings(
+            network.n_hidden, layers, "standard", "linear", 0.0, chosen.learning_rate, "float64"
         )
-        network.scaler = scaler
-        self.backend_ = TensorFlowBackend(ImputerOutputs, network, schema, Calibration(limits_inputs=True))
-        network.set_weights({"b_out": self._as_bias(self._baseline(rows))})
-
-    def _baseline(self, rows: Rows) -> np.ndarray:
-        """In one-hot form: each column's mean, or its labels' shares."""
-        return known_mean(self.layout_.one_hot_array(self.scale_for_training(sample(rows, 0))[:]))
-
-    def _as_bias(self, baseline: np.ndarray) -> np.ndarray:
-        return np.where(self.layout_.is_number, baseline, np.log(baseline.clip(MIN_CHANCE)))
+        self.backend_ = TensorFlowBackend(ImputerOutputs, network, schema, Calibration())
+        self.run_.incomplete_columns = columns_with_missing(rows)
+        if not schema.is_images:
+            schema.never_known = find_never_known(rows, schema.n_numbers)
 
     def _adapt_to(self, values: Rows) -> None:
-        super()._adapt_to(values)
-        if self.run_.finished and self.run_.shrinkage:  # undo it, as the end of the run applies it again
-            shrinkage = np.array(self.run_.shrinkage)
-            self._shrink_towards(self._baseline(values), 1 / np.where(shrinkage > 0, shrinkage, 1))
-
-    def _summary(self, values: Rows) -> list[str]:
-        return [f"Training on {len(values):,} rows"] if self.run_.shrinkage else super()._summary(values)
+        if isinstance(self.model_, ImputingAutoencoder):
+            super()._adapt_to(values)
+            PointTraining(self.model_, self.run_, self.scale_for_training(values)).undo_shrinkage()
+        else:
+            self.schema_.never_known = [
+                group for group in self.schema_.never_known if group.holds_for(values)
+            ]
 
     def _train(self, values: Rows, on_epoch: OnEpoch) -> None:
-        run, trainer = self.run_, Trainer(self.model_)
-        training, held_out = run.split(values)
-        n_first = math.ceil(HELD_OUT_FOR * run.epochs) - len(run.costs)
-        if n_first > 0 and len(held_out) and not run.shrinkage:  # afterwards it has trained on them too
-            trainer.follow(run, self.scale_for_training(training), on_epoch, n_first)
-            self._validate(self.scale_for_training(held_out)[:], self._baseline(training))
-        trainer.follow(run, self.scale_for_training(values), on_epoch)
-        if run.shrinkage:
-            self._shrink_towards(self._baseline(values), np.array(run.shrinkage))
-
-    def _validate(self, rows: np.ndarray, baseline: np.ndarray) -> None:
-        """Mask each cell of these unseen rows in turn, and note how the network does on them."""
-        source_column = self.layout_.source_column
-        truth = self.layout_.one_hot_array(rows)
-        folds = np.random.default_rng(0).integers(FOLDS, size=rows.shape)
-        predicted = np.empty_like(truth)
-        for fold in range(FOLDS):
-            is_masked = (folds == fold)[:, source_column]
-            predicted[is_masked] = self.model_.reconstruct(np.where(folds == fold, np.nan, rows))[is_masked]
-
-        # By least squares, the best share of the way from the baseline to the prediction is agreement / size.
-        move = np.where(np.isnan(truth), 0, predicted - baseline)
-        needed = np.nan_to_num(truth - baseline)
-        agreement = np.bincount(source_column, np.sum(move * needed, axis=0))
-        size = np.bincount(source_column, np.sum(move * move, axis=0))
-        pooled_share = agreement.sum() / (size.sum() or 1)
-        share = (agreement + PRIOR_ROWS * pooled_share) / (size + PRIOR_ROWS)
-        shrinkage = (1 - LATER_OVERFIT * (1 - share)).clip(0, 1)
-
-        shrunk = baseline + shrinkage[source_column] * (predicted - baseline)
-        errors = [
-            self._column_errors(each, rows) for each in (shrunk, np.broadcast_to(baseline, truth.shape))
-        ]
-        self.run_.shrinkage = shrinkage.tolist()
-        self.run_.validated_at = len(self.run_.costs)
-        self.run_.column_errors = np.transpose(errors).tolist()
-
-    def _column_errors(self, predicted: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """For numbers the root mean square, in the data's units; for a category, the share that is wrong."""
-        n_numbers, source_column = self.schema_.n_numbers, self.layout_.source_column
-        squares = np.square(predicted[:, :n_numbers] - rows[:, :n_numbers])
-        is_wrong = [
-            predicted[:, source_column == index][:, :-1].argmax(axis=1) != rows[:, index]
-            for index in range(n_numbers, rows.shape[1])
-        ]
-        errors = known_mean(np.where(np.isnan(rows), np.nan, np.column_stack([squares, *is_wrong])))
-        errors[:n_numbers] = np.sqrt(errors[:n_numbers])
-        return errors * self.scaler_.scale
-
-    def _shrink_towards(self, baseline: np.ndarray, by_column: np.ndarray) -> None:
-        """Shrink the last layer, so that a column that the others tell nothing of gets its mean."""
-        weights = self.model_.weight_values()
-        shrinkage = by_column[self.layout_.source_column]
-        start = self._as_bias(baseline)
-        bias = start + shrinkage * (weights["b_out"] - start)
-        self.model_.set_weights({"w_out": shrinkage * weights["w_out"], "b_out": bias})
+        if isinstance(self.model_, ImputingAutoencoder):
+            PointTraining(self.model_, self.run_, self.scale_for_training(values)).train(on_epoch)
+        else:
+            rows = plan.training_rows(values, self.schema_, self.run_.seed)
+            Trainer(self.model_).follow(self.run_, self.scaler_.transform(rows), on_epoch)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -224,14 +205,3 @@ def _zero_empty_columns(data: Data, schema: TableSchema) -> Data:
         elif isinstance(data, np.ndarray) and data.dtype.kind == "f":
             data[:, index] = np.nan_to_num(data[:, index])
     return data
-
-
-def piece_edges(numbers: np.ndarray) -> list[list[float]]:
-    """For each column, quantiles that cut its range into pieces. A very wide table gets none."""
-    n_pieces = min(PIECES, MAX_PIECES // max(numbers.shape[1], 1))
-    columns = [column[~np.isnan(column)] for column in numbers.T]
-    shares = np.linspace(0, 1, n_pieces + 1)
-    return [
-        np.unique(np.quantile(column, shares).round(4)).tolist() if n_pieces > 2 and len(column) else []
-        for column in columns
-    ]

@@ -1,4 +1,4 @@
-"""The imputer's network: an autoencoder that is shown some cells of a row, and must predict the others."""
+"""An autoencoder that is shown some cells of a row, and must predict the others."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -6,15 +6,16 @@ from itertools import pairwise
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-from ...support import checks
-from ...training import batches, columns
-from ...training.activations import silu
-from ...training.dense import DenseNetwork
-from ...training.layers import uniform, variables
-from ...training.muon import MuonOptimizer
-from ...training.network import Equations, Weights
-from ...training.noise import LEVEL, Noise
-from ...training.optimizers import Schedule
+from ....runtime.row_outputs import RowOutputs
+from ....support import checks
+from ....training import batches, columns
+from ....training.activations import silu
+from ....training.dense import DenseNetwork
+from ....training.layers import uniform, variables
+from ....training.muon import MuonOptimizer
+from ....training.network import Equations, Weights
+from ....training.noise import LEVEL, Noise
+from ....training.optimizers import Schedule
 
 MASKED_SHARES = (0.05, 0.4)  # each training row has a share of its cells masked, from this range
 MIN_VARIANCE = 0.01  # of a column's errors, when weighing it
@@ -152,3 +153,14 @@ class ImputingAutoencoder(DenseNetwork):
         same_name = ["n_input", "edges", "n_hidden", "n_blocks", "n_members"]
         own = {name: getattr(self, name) for name in same_name}
         return {**own, "category_sizes": self.layout.sizes, **self.schedule.arguments()}
+
+
+class PointOutputs(RowOutputs):
+    """The rows, filled."""
+
+    names = ("filled",)
+    network: ImputingAutoencoder
+
+    def predict_cells(self, one_hot: tf.Tensor, known: tf.Tensor) -> tf.Tensor:
+        """The ensemble's mean."""
+        return self.network.predict(one_hot, known, self.weights)
