@@ -39,6 +39,15 @@ def refuse_to_overwrite(options: Options, inputs: list[Path], targets: list[Path
     outputs.refuse_to_overwrite([*inputs, *([Path(options.model)] if options.model else [])], targets)
 
 
+def check_side_table(options: Options, path: Path, columns: list[str]) -> None:
+    """A table that goes beside the output replaces nothing but an earlier one, which has these columns."""
+    refuse_to_overwrite(options, [Path(options.data)], [path])
+    if path.exists() and not outputs.has_columns(path, columns):
+        raise ValueError(
+            f"{path} is there already, and is no result of ours: move it, or choose another output"
+        )
+
+
 def plan_images(options: Options, pages: list[Page], inputs: list[Path]) -> dict[str, list[Form]]:
     """The files to write into the output folder. They replace nothing but earlier results."""
     with errors_about(options.data):

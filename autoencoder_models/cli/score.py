@@ -2,35 +2,42 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from ..io import outputs
+from ..runtime import suspects
 from ..runtime.thresholds import threshold_for
-from ..schema.cells import column_at
 from ..schema.names import on_one_line
 from ..support.files import errors_about
-from .job import Job, beside
+from .job import Job, beside, check_side_table, read
 from .options import Options
+from .reading import RowSource
 from .terminal import save_chart, say
 
 WORST_DRAWN = 8
 WORST_PRINTED = 5
 TITLE_LETTERS = 18
-WRITTEN_DIGITS, PRINTED_DIGITS = 6, 3  # significant ones, of an expected value
+CELLS_PRINTED = 3  # of a row
+PRINTED_DIGITS = 3  # significant ones, of an expected value
 MAX_DIGITS = 15  # that a float64 is sure to keep
-MAX_EXACT_POWER = 22  # of ten, in a float64
 
 
 def score(options: Options) -> None:
-    """Write the scores, print the worst rows, and draw the worst images."""
+    """Write the scores and the suspect cells, print the worst rows, and draw the worst images."""
     outputs.kind_of(options.output, ["table"])
-    job = Job.start(options)
+    cells_path = outputs.beside_table(Path(options.output), "cells")
+    source, get_predictor = read(options)
+    if not source.schema.is_images:
+        check_side_table(options, cells_path, suspects.COLUMNS)
+    job = Job(options, get_predictor(), cast(RowSource, source))
     calibration = job.predictor.calibration
     shape = job.source.schema.image_shape(job.source.data)
 
-    scores = pd.concat([_score_part(job, part) for part in job.parts()])
+    is_audited = "surprise" in job.predictor.backend.outputs
+    scores, cells = _score_and_audit(job) if is_audited else _score_and_blame(job)
     errors = scores["error"].to_numpy()
     threshold = calibration.threshold
     if threshold is None:
@@ -43,42 +50,69 @@ def score(options: Options) -> None:
         say("The model file has no threshold, so this one comes from these rows")
     worst = np.argsort(-errors, kind="stable")
     for row in worst[: min(WORST_PRINTED, scores["outlier"].sum())]:
-        finding = f"error {errors[row]:.4g}" if shape else _describe_cell(job, scores.iloc[row])
+        finding = f"error {errors[row]:.4g}" if shape else _describe_row(job, cells[cells["row"] == row])
         say(f"  {_row_name(job, row)}: {finding}")
     say(f"Wrote {job.output}")
+    if is_audited:
+        _write_cells(job, cells, cells_path)
     if shape:
         _draw_worst(
             job.output.with_name(f"{job.output.stem}_worst.png"), job, worst[:WORST_DRAWN], errors, shape
         )
 
 
-def _score_part(job: Job, part: slice) -> pd.DataFrame:
-    schema, data = job.source.schema, job.source.data.part(part)
-    rows = data.values[:]
+def _score_and_audit(job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each row's scores, with its worst cell if it has one that is suspect; and all such cells."""
     with errors_about(job.options.data):
-        errors, worst, expected = job.predictor.compute_all(
-            ["error", "worst_column", "expected"], rows, part.start
+        parts = [
+            suspects.audit(job.predictor, job.source.schema, job.source.data, part) for part in job.parts()
+        ]
+    cells = suspects.worst_first([own for _, own in parts])
+    return _with_worst_cell(np.concatenate([errors for errors, _ in parts]), cells), cells
+
+
+def _score_and_blame(job: Job) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The same for a model without a cell network, which blames the cell with the largest error."""
+    errors, parts = [], []
+    for part in job.parts():
+        data = job.source.data.part(part)
+        with errors_about(job.options.data):
+            own, worst, expected = job.predictor.compute_all(
+                ["error", "worst_column", "expected"], data.values, part.start
+            )
+        rows = np.arange(len(own))
+        errors.append(own)
+        parts.append(
+            suspects.describe_cells(job.source.schema, data, rows, worst, expected).assign(
+                row=part.start + rows
+            )
         )
-    values = rows[np.arange(len(rows)), worst]
-    if schema.is_images:
-        values, expected = values * data.unit, expected * data.unit
-    expected = _round_significant(expected)
-    if schema.labels:
-        label_indices, values, expected = expected, values.astype(object), expected.astype(object)
-    for index, labels in enumerate(schema.labels.values(), start=schema.n_numbers):
-        is_worst = worst == index
-        values[is_worst] = column_at(data.data, data.columns[index])[is_worst].to_numpy(object)
-        expected[is_worst] = np.array(labels, object)[label_indices[is_worst].astype(int)]
-    names = np.array(schema.names_in(data), object)
-    scores = {"error": errors, "worst_column": names[worst], "value": values, "expected": expected}
-    return pd.DataFrame(scores, range(part.start, part.stop))
+    cells = pd.concat(parts)
+    return _with_worst_cell(np.concatenate(errors), cells), cells
 
 
-def _round_significant(values: np.ndarray) -> np.ndarray:
-    """To a few significant digits, but never coarser than whole numbers."""
-    magnitudes = np.floor(np.log10(np.where(values == 0, 1, np.abs(values, dtype=np.float64))))
-    factors = 10.0 ** np.clip(WRITTEN_DIGITS - 1 - magnitudes, 0, MAX_EXACT_POWER)
-    return np.rint(values * factors) / factors
+def _with_worst_cell(errors: np.ndarray, cells: pd.DataFrame) -> pd.DataFrame:
+    worst = cells.drop_duplicates("row").set_index("row")[["column", "value", "expected"]]
+    return pd.DataFrame({"error": errors}).join(worst.rename(columns={"column": "worst_column"}))
+
+
+def _write_cells(job: Job, cells: pd.DataFrame, path: Path) -> None:
+    rows = cells["row"].to_numpy()
+    identifiers = pd.concat(
+        own.set_axis(range(part.start, part.stop)).loc[
+            np.unique(rows[(rows >= part.start) & (rows < part.stop)])
+        ]
+        for part, own in job.parts_with(job.source.data.other_columns)
+    )
+    listed = beside(
+        cells.round({"surprise": 2}), identifiers.loc[rows].reset_index(drop=True), ours_first=True
+    )
+    outputs.write_table(path, [listed])
+
+    say(f"Suspect cells: {len(cells):,}, in {len(set(rows)):,} of the rows")
+    for row in cells["row"].unique()[:WORST_PRINTED]:
+        say(f"  {_row_name(job, row)}: {_describe_row(job, cells[rows == row])}")
+    say(f"Wrote {path}")
 
 
 def _tables(job: Job, scores: pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -98,12 +132,19 @@ def _row_name(job: Job, row: int) -> str:
     return f"{pages[row].file}, page {pages[row].number}" if has_stacks else pages[row].file
 
 
+def _describe_row(job: Job, cells: pd.DataFrame) -> str:
+    findings = [_describe_cell(job, cell) for _, cell in cells[:CELLS_PRINTED].iterrows()]
+    if len(cells) > CELLS_PRINTED:
+        findings.append(f"and {len(cells) - CELLS_PRINTED:,} more")
+    return "; ".join(findings) or "unusual as a whole, but no one cell looks wrong"
+
+
 def _describe_cell(job: Job, found: pd.Series) -> str:
-    schema, name = job.source.schema, found["worst_column"]
+    schema, name = job.source.schema, found["column"]
     is_number = schema.names_in(job.source.data).index(name) < schema.n_numbers
     column = f"column {name}" if name.isdecimal() else on_one_line(name)
     if not is_number:
-        return f"{column} is {found['value']}, expected {found['expected']}"
+        return on_one_line(f"{column} is {found['value']}, expected {found['expected']}")
     expected = _round_apart(found["expected"], found["value"])
     return f"{column} is {found['value']:.{MAX_DIGITS}g}, expected about {expected:.{MAX_DIGITS}g}"
 

@@ -5,6 +5,7 @@ import tensorflow.compat.v1 as tf
 
 from ..support.files import PathLike, replacing
 from .frozen import Tensors, freeze
+from .suspects import OUTPUTS as CELLS
 from .tensorflow_backend import TensorFlowBackend
 
 MAX_STEP = 1e-3  # of a column's spread, between two neighbouring numbers of the type
@@ -14,6 +15,8 @@ SIGNATURES = {  # each one's input and outputs, as the names that it has for the
     "decode": ({"codes": "given_codes"}, {"rows": "decoded"}),
     "reconstruct": ({"rows": "rows"}, {"rows": "reconstruction"}),
     "impute": ({"rows": "rows"}, {"rows": "filled"}),
+    "interval": ({"rows": "rows"}, {"low": "low", "high": "high"}),
+    "audit": ({"rows": "rows"}, dict(zip(CELLS, CELLS, strict=True))),
     "score": ({"rows": "rows"}, dict(zip(SCORES, SCORES, strict=True))),
     "denoise": ({"pictures": "pictures"}, {"pictures": "cleaned"}),
 }

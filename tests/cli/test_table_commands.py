@@ -50,7 +50,7 @@ def test_score_says_what_is_wrong_in_one_step(run):
     scores = text_of("scores.csv")
     assert list(scores)[4:] == ["value", "expected", "id", "kind", "flies", "name"]
     assert scores.loc[50, ["outlier", "value", "expected"]].tolist() == ["1", "'=bird", "dog"]
-    assert sorted(path.name for path in Path().iterdir()) == ["scores.csv", "t.csv"]
+    assert sorted(path.name for path in Path().iterdir()) == ["scores.csv", "scores_cells.csv", "t.csv"]
 
 
 def test_codes_in_one_step_and_a_map_by_label(run):

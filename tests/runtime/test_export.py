@@ -1,6 +1,7 @@
 """Models as ONNX files and SavedModels."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,11 +14,12 @@ import pytest
 import tensorflow as tf
 import zoo
 from helpers import STORED, assert_same_file
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from samples import TINY, animals, as_bytes, drawing, with_missing, with_noise
 
-from autoencoder_models import PictureDenoiser, load_model
+from autoencoder_models import AutoencoderDetector, AutoencoderImputer, PictureDenoiser, load_model
 from autoencoder_models.runtime import onnx_file
+from autoencoder_models.runtime.onnx_export import export_onnx
 from autoencoder_models.support import extras
 
 FORMAT_1 = STORED / "version_1"
@@ -42,12 +44,17 @@ def assert_both_write_the_same(run, verbs, data, ending="csv"):
     ],
 )
 def test_an_export_writes_what_its_model_does(run, options, verbs):
-    table = with_missing(animals(80))
+    table = with_missing(animals(200))
     table.loc[:70, "kind"] = np.roll(table.loc[:70, "kind"], 1)  # so that some rows' worst cell is a label
+    table = table.astype({"kind": object})
+    table.loc[[3, 5], ["kind", "mass"]] = [["fish", 900], ["cat", 10**7]]  # suspect to an untrained model too
     table.to_csv("t.csv", index=False)
     run(f"fit t.csv -o m.npz --epochs 3 --seed 0 {options}")
     assert_both_write_the_same(run, verbs, "t.csv")
-    assert "score" not in verbs or pd.read_csv("score_onnx.csv")["expected"].isin(["cat", "dog"]).any()
+    if "score" in verbs:
+        assert pd.read_csv("score_onnx.csv")["expected"].isin(["cat", "dog", "'=bird"]).any()
+    if "detect" in options:
+        assert_same_file("score_onnx_cells.csv", "score_npz_cells.csv")
 
 
 @pytest.mark.parametrize("kind", ["noisy_agn", "tied", "deep_variational", "stacked_tied"])
@@ -78,14 +85,22 @@ def test_a_denoiser_of_pictures_of_any_size(run):
     assert_allclose(np.clip(cleaned[..., 0], 0, 1) * 255, np.load("denoise_npz.npy"), atol=0.6)
 
 
-@pytest.fixture
-def exported(run):
+@pytest.fixture(scope="module")
+def export_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export")
     table = animals(120)[["kind", "mass", "length"]].reset_index(drop=True)
-    table.loc[7, "mass"] = 99_999
-    table.to_csv("t.csv", index=False)
-    run("fit t.csv -o m.npz --task detect --epochs 3")
-    run("export m.npz -o m.onnx")
-    return table
+    table.loc[7, "mass"] = 99_999_999
+    table.to_csv(folder / "t.csv", index=False)
+    detector = AutoencoderDetector(epochs=3, random_state=0).fit(table)
+    detector.save(folder / "m.npz")
+    export_onnx(detector.backend_, folder / "m.onnx")
+    return folder
+
+
+@pytest.fixture
+def exported(run, export_folder):
+    shutil.copytree(export_folder, ".", dirs_exist_ok=True)
+    return pd.read_csv("t.csv")
 
 
 def test_plain_runtimes_score_and_flag(run, exported):
@@ -108,6 +123,29 @@ def test_plain_runtimes_score_and_flag(run, exported):
         assert flags[7] and np.array_equal(flags, detector.predict(exported) == -1)
 
 
+def test_plain_runtimes_name_the_wrong_cell(exported):
+    detector, session = load_model("m.npz"), onnxruntime.InferenceSession("m.onnx")
+    rows = detector.schema_.encode(exported).values
+    [cell] = detector.suspect_cells(exported).itertuples()
+    worst, *by_cell = session.run(
+        ["worst_column", "cell_expected", "cell_low", "cell_high", "surprise"], {"rows": rows}
+    )
+    assert_array_equal(worst, np.where(np.arange(120) == 7, 0, -1))
+    assert_allclose([each[7, 0] for each in by_cell], cell[4:], rtol=1e-3)
+
+
+@pytest.mark.parametrize("columns", [["mass", "length", "kind"], ["mass", "length"], ["kind", "flies"]])
+def test_an_imputers_export_gives_intervals_at_any_level(tmp_path, columns):
+    table = with_missing(animals(100))[columns]
+    imputer = AutoencoderImputer(epochs=5, random_state=0).fit(table)
+    export_onnx(imputer.backend_, tmp_path / "m.onnx")
+    session, rows = onnxruntime.InferenceSession(tmp_path / "m.onnx"), imputer.schema_.encode(table).values
+    for level, given in [(0.9, {}), (0.5, {"level": np.array(0.5)})]:
+        tables = [imputer.transform(table), *imputer.interval(table, level)]
+        for found, expected in zip(session.run(None, {"rows": rows, **given}), tables, strict=True):
+            assert_allclose(found, imputer.schema_.encode(expected).values, rtol=1e-3)
+
+
 def test_the_commands_need_no_tensorflow_for_an_export(exported):
     program = """if True:
         import sys
@@ -117,7 +155,7 @@ def test_the_commands_need_no_tensorflow_for_an_export(exported):
     """
     line = [sys.executable, "-c", program, "score", "m.onnx", "t.csv", "-o", "scores.csv"]
     done = subprocess.run(line, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "") and "row 9: mass is 99999" in done.stdout
+    assert (done.returncode, done.stderr) == (0, "") and "row 9: mass is 99999999" in done.stdout
 
 
 def test_a_file_that_is_damaged_foreign_or_points_outside_is_refused(run, exported, monkeypatch):

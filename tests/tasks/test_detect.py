@@ -70,10 +70,16 @@ def test_there_is_one_threshold(command, rows):
     assert_array_equal(pd.read_csv("scores.csv")["outlier"], load_model("model.npz").predict(rows) == -1)
 
 
-@pytest.mark.parametrize("shape", [(300, 2), (120, 30), (1000, 10)])
-def test_a_table_without_outliers_has_next_to_none_flagged(shape):
-    X = np.random.default_rng(0).normal(size=shape)
-    assert 0 < np.mean(AutoencoderDetector(random_state=0).fit_predict(X) == -1) <= 0.02
+@pytest.mark.parametrize(
+    ("kind", "most"), [("uniform", 0), ("normal", 0.02), ("lognormal", 0.02), ("zeros", 0.02)]
+)
+def test_a_table_without_outliers_has_next_to_none_flagged(kind, most):
+    rng = np.random.default_rng(0)
+    X = getattr(rng, kind, rng.lognormal)(size=(400, 5))
+    if kind == "zeros":
+        X *= rng.random(X.shape) < 0.4
+    detector = AutoencoderDetector(epochs=60, random_state=0)
+    assert np.mean(detector.fit_predict(pd.DataFrame(X).add_prefix("c")) == -1) <= most
 
 
 def test_one_extreme_value_does_not_blind_the_detector():
@@ -88,7 +94,7 @@ def test_one_more_column_does_not_hide_a_small_one(n_flags):
     rng = np.random.default_rng(0)
     X = np.c_[rng.integers(2, size=(300, n_flags)), rng.normal(0.02, 0.002, 300)]
     X[:5, -1] = 0.2
-    assert (AutoencoderDetector(random_state=0).fit_predict(X)[:5] == -1).all()
+    assert (AutoencoderDetector(epochs=30, random_state=0).fit_predict(X)[:5] == -1).all()
 
 
 @pytest.fixture(scope="module")

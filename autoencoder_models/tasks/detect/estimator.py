@@ -2,32 +2,37 @@
 
 import copy
 import math
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 from sklearn.base import OutlierMixin, clone
 from sklearn.utils.metaestimators import available_if
 
-from ...runtime.predictor import Calibration
+from ...runtime import suspects
 from ...runtime.tensorflow_backend import TensorFlowBackend
-from ...runtime.thresholds import check_contamination, threshold_for
+from ...runtime.thresholds import check_contamination, log_threshold_for, threshold_for, with_one_above
 from ...schema.base import Data
+from ...schema.names import is_named
 from ...schema.rows import RowSchema
 from ...schema.scaling import ALIKE, CENTRED, scaler_for, scaling_and_output
 from ...schema.statistics import Statistics
-from ...support.rows import LazyRows, Rows, sample
-from ...training.run import TrainingRun
+from ...support.rows import LazyRows, Rows, chunks, sample
 from ...training.trainer import Trainer
 from ..estimator import OnEpoch
 from ..frames import Input, in_library_of
 from ..row_estimator import WIDE_ROW, RowEstimator, Settings
+from .audit import AuditOutputs
+from .cell_training import DetectorRun, new_cell_network, train_cells, weigh_rarity
 from .network import MultiNoiseAutoencoder
 from .outputs import DetectorOutputs
+from .table_network import AuditedAutoencoder
 
 NOISE = 0.6  # deviations, at the middle level
-LEVELS, WIDE_LEVELS = (0.25, 0.5, 1, 2, 4), (0.7, 1, 1.4)  # as multiples of that
+LEVELS, WIDE_LEVELS = (0.25, 1, 4), (0.7, 1, 1.4)  # as multiples of that
 PIXELS_PER_NOISE, MAX_PIXEL_FACTOR = 200, 2  # neighbouring pixels average noise away, so they get more
 CODE, LAYER, WIDE_LAYER = 64, 128, 256
 BASE_RATE, NARROW_ROW = 0.006, 64
@@ -39,11 +44,16 @@ ROUNDS = 10  # times that those are chosen anew
 FOLDS = 5
 ROWS_ABOVE_THRESHOLD = 10  # for a sound one
 AUTO_SHARE = 0.05  # to reckon with where the share of outliers is not given
+CHECKED_ROWS = 300  # scikit-learn's checks want an outlier in a bare array of so many rows that has none
+AUDITED_VALUES = 2**20  # at a time
 
 
 @dataclass(repr=False, eq=False)
 class AutoencoderDetector(OutlierMixin, RowEstimator):
     """Stands where IsolationForest stands. The anomaly score is the denoising error at several levels.
+
+    For a table, a second network gives each cell's distribution. It raises the score of an unlikely row, and
+    names the cells that are wrong: see `suspect_cells`.
 
     X is an array, a DataFrame or a sparse matrix of shape (n_rows, n_columns), or a stack of small images.
     It may have missing values and categories. A parameter left at None is chosen from the data.
@@ -94,6 +104,9 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
     scaling: str | None = None
     output: str | None = None
 
+    run_class = DetectorRun
+    run_: DetectorRun = field(init=False)
+
     @property
     def offset_(self) -> float:
         """Minus the threshold: `decision_function` is `score_samples` minus this."""
@@ -134,6 +147,34 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
         shares = self.schema_.by_column(errors / errors.sum(axis=1, keepdims=True), like=encoded)
         return in_library_of(X, encoded.data, shares)
 
+    def suspect_cells(self, X: Input, min_surprise: float | None = None) -> pd.DataFrame:
+        """The cells that the rest of their row speaks against, worst first. A row may have several.
+
+        Each has its `row`, by X's index; its `column` and `value`; what was `expected` from the cells that
+        are not suspect, with a 90% interval from `low` to `high`; and its `surprise`, in nats.
+        `min_surprise=None` keeps those that are worth a look, and `-inf` keeps every known cell.
+        """
+        encoded = self._encode(X)
+        if not isinstance(self.model_, AuditedAutoencoder):
+            cause = (
+                "was fitted on images"
+                if self.schema_.is_images
+                else "is from an earlier release: fit a new one"
+            )
+            raise ValueError(f"suspect cells need a table's cell network, and this detector {cause}")
+        if min_surprise is not None and (not isinstance(min_surprise, Real) or math.isnan(min_surprise)):
+            raise ValueError(f"min_surprise must be a number or None, not {min_surprise!r}")
+        parts = chunks(len(encoded.values), self.schema_.width, AUDITED_VALUES)
+        cells = suspects.worst_first(
+            [suspects.audit(self.predictor_, self.schema_, encoded, part, min_surprise)[1] for part in parts]
+        )
+        if isinstance(encoded.data, pd.DataFrame):
+            cells["row"] = encoded.data.index.to_flat_index()[cells["row"]]
+        if not is_named(encoded.data):
+            places = dict(zip(self.schema_.names, encoded.columns, strict=True))
+            cells["column"] = cells["column"].map(places)
+        return cells
+
     # The untrained model
 
     def _build_model(
@@ -166,9 +207,15 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
         n_rows = self._n_kept(len(rows))
         batch_size = min(int(np.clip(n_rows // BATCHES_PER_EPOCH, *BATCH_SIZES)), max(1, n_rows // 2))
         steps, max_epochs = (NOVELTY_STEPS, NOVELTY_EPOCHS) if self.novelty else (STEPS, MAX_EPOCHS)
-        self.run_ = TrainingRun(seed, *self._epochs_and_batch_size(n_rows, batch_size, steps, max_epochs))
+        self.run_ = DetectorRun(seed, *self._epochs_and_batch_size(n_rows, batch_size, steps, max_epochs))
 
-        network = MultiNoiseAutoencoder(
+        make_network: Callable[..., MultiNoiseAutoencoder] = MultiNoiseAutoencoder
+        if not schema.is_images:
+            # A scaling or a noise of the user's is meant in the data's own units.
+            takes_logs = self.scaling is None and output == "linear" and isinstance(self.noise, str)
+            cells = new_cell_network(schema, rows, self.run_, self.epochs)
+            make_network = partial(AuditedAutoencoder, cells=cells, takes_logs=takes_logs)
+        network = make_network(
             schema.width,
             [*self.hidden_sizes_, self.n_components_],
             # Narrow layers cannot correct each of very many columns, nor follow them down to faint noise.
@@ -183,8 +230,9 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
         network.scaler = scaler
         # With a last layer of zeros, the first rows left out are those far from the mean.
         network.set_weights({f"w{2 * network.layers.depth}": 0})
-        calibration = Calibration(contamination=contamination, limits_inputs=True)
-        self.backend_ = TensorFlowBackend(DetectorOutputs, network, schema, calibration)
+        outputs = DetectorOutputs if schema.is_images else AuditOutputs
+        calibration = outputs.calibration_class(contamination=contamination, limits_inputs=True)
+        self.backend_ = TensorFlowBackend(outputs, network, schema, calibration)
 
     def _n_kept(self, n_rows: int) -> int:
         if self.novelty:
@@ -198,8 +246,19 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
     def _train(self, values: Rows, on_epoch: OnEpoch) -> None:
         self._train_in_rounds(values, on_epoch)
         some = sample(values, self.run_.seed)
+        is_audited = isinstance(self.model_, AuditedAutoencoder)
+        if isinstance(self.model_, AuditedAutoencoder):
+            train_cells(self.model_.cells, self.schema_, values, self.run_)
+            weigh_rarity(self.backend_, some)
         errors = self._unseen_errors(some) if self.novelty else self.predictor_.compute("error", some)
-        self.offset_ = -threshold_for(errors, self.contamination)
+        threshold = (log_threshold_for if is_audited else threshold_for)(errors, self.contamination)
+        if is_audited and not (self.novelty or self.schema_.matches_by_name) and len(errors) >= CHECKED_ROWS:
+            threshold = with_one_above(threshold, errors)
+        self.offset_ = -threshold
+
+    def _denoising_error(self, rows: Rows) -> np.ndarray:
+        is_audited = isinstance(self.model_, AuditedAutoencoder)
+        return self.predictor_.compute("denoising_error" if is_audited else "error", rows)
 
     def _train_in_rounds(self, rows: Rows, on_epoch: OnEpoch) -> None:
         run, scaled = self.run_, self.scale_for_training(rows)
@@ -207,7 +266,7 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
         if n_kept == len(rows):
             Trainer(self.model_).follow(run, scaled, on_epoch)
         while run.epochs_left > 0:
-            kept = np.sort(np.argsort(self.predictor_.compute("error", rows), kind="stable")[:n_kept])
+            kept = np.sort(np.argsort(self._denoising_error(rows), kind="stable")[:n_kept])
             Trainer(self.model_).follow(
                 run, LazyRows(scaled, chosen=kept), on_epoch, math.ceil(run.epochs / ROUNDS)
             )
@@ -224,7 +283,14 @@ class AutoencoderDetector(OutlierMixin, RowEstimator):
             refit._build(copy.copy(self.schema_), others, refit._draw_seed(), hold_out=False)
             with refit.model_:
                 refit._train_in_rounds(others, lambda: None)
-                errors.extend(refit.predictor_.compute("error", rows[unseen]))
+                errors.extend(self._whole_error(refit._denoising_error(rows[unseen]), rows[unseen]))
             if len(errors) * share >= ROWS_ABOVE_THRESHOLD:
                 break
         return np.array(errors)
+
+    def _whole_error(self, denoising_error: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The cell network needs no refit: it judges each row by a member that has not seen it."""
+        if not isinstance(self.model_, AuditedAutoencoder):
+            return denoising_error
+        more_errors, factor = self.predictor_.compute_all(["surprise_errors", "rarity_factor"], rows)
+        return (denoising_error + more_errors.sum(axis=1)) * factor[:, 0]

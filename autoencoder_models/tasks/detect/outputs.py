@@ -1,6 +1,7 @@
 """The detector's outputs."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import tensorflow.compat.v1 as tf
 
@@ -14,7 +15,15 @@ FILLING_LEVEL = 0.5  # faint noise, at which the known cells are taken nearly at
 class DetectorOutputs(ScoreOutputs):
     """There is no `decoded`, as much of the network's answer goes around its code."""
 
-    names = ("codes", "reconstruction", "filled", "error", "column_errors", "worst_column", "expected")
+    names: ClassVar[tuple[str, ...]] = (
+        "codes",
+        "reconstruction",
+        "filled",
+        "error",
+        "column_errors",
+        "worst_column",
+        "expected",
+    )
     network: MultiNoiseAutoencoder
 
     def _denoise(
