@@ -66,8 +66,8 @@ class Answers:
     # Numbers, one wanted cell after the other
 
     @cached_property
-    def _cumulative(self) -> tf.Tensor:
-        """The chance that a value lies below each edge of its column's bins."""
+    def _chances(self) -> tf.Tensor:
+        """Of each of its column's bins."""
         n_numbers, n_components = self.layout.n_numbers, self.distributions.n_components
         first = self.row * (n_components * n_numbers) + self.column
         places = (
@@ -81,21 +81,30 @@ class Answers:
         shares = self._of_column(self.marginals.share.astype(np.float32))
         logs = tf.log(tf.nn.relu(below[..., 1:] - below[..., :-1]) + FLOOR * shares + TINY)
         chances = tf.exp(tf.reduce_mean(logs, axis=0)) * tf.sign(shares)
-        below = tf.cumsum(tf.pad(tf.cast(chances, tf.float64), [(0, 0), (1, 0)]), axis=1)
+        return chances / tf.reduce_sum(chances, axis=1, keepdims=True)
+
+    @cached_property
+    def _cumulative(self) -> tf.Tensor:
+        """The chance that a value lies below each edge of those bins."""
+        below = tf.cumsum(tf.pad(tf.cast(self._chances, tf.float64), [(0, 0), (1, 0)]), axis=1)
         return below / below[:, -1:]
 
     @cached_property
     def _likely_numbers(self) -> tf.Tensor:
-        low, high, means = map(
-            self._of_column, [self.marginals.low, self.marginals.high, self.marginals.mean]
+        marginals = self.marginals
+        scaled_mean = tf.reduce_sum(
+            self._chances * self._of_column(marginals.scale(marginals.mean).T), axis=1
         )
-        chances = self._cumulative[:, 1:] - self._cumulative[:, :-1]
-        mean = tf.reduce_sum(chances * means, axis=1)
-        mean_bin = _count(self._of_column(self.marginals.edges) < mean[:, tf.newaxis])
-        is_sure = tf.cast((chances > 0.5) & (high <= low), tf.int32)
-        sure_bin = tf.reduce_sum(is_sure * np.arange(low.shape[1], dtype=np.int32), axis=1)
-        chosen = sure_bin + (1 - tf.reduce_sum(is_sure, axis=1)) * mean_bin
-        return self._inside(chosen, mean)
+        mean_bin = _count(self._of_column(marginals.scale(marginals.edges).T) < scaled_mean[:, tf.newaxis])
+        mean = tf.cast(scaled_mean, tf.float64) * self._of_column(marginals.deviation)
+        mean += self._of_column(marginals.origin)
+
+        top_bin = tf.argmax(self._chances, axis=1, output_type=tf.int32)
+        is_sure = (tf.reduce_max(self._chances, axis=1) > 0.5) & self._is_one_value(top_bin)
+        return self._inside(mean_bin + tf.cast(is_sure, tf.int32) * (top_bin - mean_bin), mean)
+
+    def _is_one_value(self, chosen: tf.Tensor) -> tf.Tensor:
+        return self._of_bin(self.marginals.high - self.marginals.low, chosen) <= 0
 
     def _quantile(self, level: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """Its bin, how far through that it lies, and its value, if values are evenly spread there."""
@@ -110,8 +119,7 @@ class Answers:
     def _interval_end(self, level: tf.Tensor, inwards: int) -> tf.Tensor:
         """A value that many cells share is inside if most of its chance is. Or all would be too wide."""
         chosen, way, value = self._quantile(level)
-        is_one_value = self._of_bin(self.marginals.high - self.marginals.low, chosen) <= 0
-        is_outside = is_one_value & (inwards * (way - 0.5) > 0)
+        is_outside = self._is_one_value(chosen) & (inwards * (way - 0.5) > 0)
         chosen += inwards * tf.cast(is_outside, tf.int32)
         chosen = tf.minimum(tf.maximum(chosen, 0), self.marginals.low.shape[1] - 1)
         return self._inside(chosen, value + inwards * self._is_whole / 2)

@@ -79,10 +79,9 @@ class Surprise:
             tf.reshape(features, [network.n_members, -1, features.shape[1]]), self.weights
         )
 
-        wanted = own_pass[network.distributions.column] * n_out + np.arange(n_out)
-        return network.calibrate(
-            tf.gather(tf.reshape(out, [-1, n_passes * n_out]), wanted, axis=1), self.weights
-        )
+        is_wanted = 1 - stays[:, network.distributions.column]  # each output, in the pass that hid its column
+        out = tf.reduce_sum(tf.reshape(out, [-1, n_passes, n_out]) * is_wanted, axis=1)
+        return network.calibrate(out, self.weights)
 
     @cached_property
     def _values(self) -> tf.Tensor:
