@@ -11,6 +11,7 @@ from .mixture import Mixture
 from .subset import Subset
 
 DEFAULT_LEVEL = 0.9
+INDEPENDENCE = 0.1  # of the members' errors: at 1 their chances would be multiplied, and at 0 only averaged
 
 
 class Answers:
@@ -80,7 +81,7 @@ class Answers:
         # Each member is calibrated by itself, so their plain mean would count their disagreement twice.
         shares = self._of_column(self.marginals.share.astype(np.float32))
         logs = tf.log(tf.nn.relu(below[..., 1:] - below[..., :-1]) + FLOOR * shares + TINY)
-        chances = tf.exp(tf.reduce_mean(logs, axis=0)) * tf.sign(shares)
+        chances = tf.exp(tf.reduce_mean(logs, axis=0) * self.n_members**INDEPENDENCE) * tf.sign(shares)
         return chances / tf.reduce_sum(chances, axis=1, keepdims=True)
 
     @cached_property

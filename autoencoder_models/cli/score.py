@@ -30,13 +30,15 @@ def score(options: Options) -> None:
     outputs.kind_of(options.output, ["table"])
     cells_path = outputs.beside_table(Path(options.output), "cells")
     source, get_predictor = read(options)
-    if not source.schema.is_images:
+    is_audited = (
+        "surprise" in get_predictor().backend.outputs if options.model else not source.schema.is_images
+    )
+    if is_audited:
         check_side_table(options, cells_path, suspects.COLUMNS)
     job = Job(options, get_predictor(), cast(RowSource, source))
     calibration = job.predictor.calibration
     shape = job.source.schema.image_shape(job.source.data)
 
-    is_audited = "surprise" in job.predictor.backend.outputs
     scores, cells = _score_and_audit(job) if is_audited else _score_and_blame(job)
     errors = scores["error"].to_numpy()
     threshold = calibration.threshold

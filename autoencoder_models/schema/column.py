@@ -102,6 +102,7 @@ class Column:
     def decode(self, indices: np.ndarray, own: pd.Series | None, marks: Marks) -> np.ndarray:
         """The labels at these indices. Given the rows' `own` cells, an unknown label stays what it was."""
         labels = np.array([*self.labels, None], object)
+        indices = np.nan_to_num(indices, nan=len(self.labels))  # a cell that is left missing stays too
         if own is None:
             return labels[indices.astype(int)]
         # A label is spelled as it first is among the cells.

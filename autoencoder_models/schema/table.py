@@ -303,7 +303,7 @@ class TableSchema(RowSchema):
             if index < self.n_numbers:
                 new = self._to_cells(index, rows[chosen, index], own)
             else:  # all the cells show how a label is spelled
-                new = self._to_cells(index, np.nan_to_num(rows[:, index]), own)[chosen]
+                new = self._to_cells(index, rows[:, index], own)[chosen]
             cells[like.columns[index]] = set_cells(own, chosen, new)
         result = pd.concat(cells, axis=1).set_axis(table.columns, axis=1)
         return result if isinstance(like.data, pd.DataFrame) else result.to_numpy()
