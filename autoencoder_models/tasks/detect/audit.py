@@ -19,9 +19,10 @@ from .table_network import AuditedAutoencoder
 QUICK_PASSES = 4  # for every row, each with a quarter of the columns hidden
 MAX_PASSES, MAX_PASS_VALUES = 32, 2**16  # for a row that is examined; fewer if they are very wide
 MIN_QUICK_SURPRISE = 3.0  # a row without so much, in any cell, is not examined
-ROUNDS = 2  # of hiding a row's worst cell, and judging the others again
+ROUNDS = 3  # of hiding a row's worst cell, and judging the others again
 FAR_REACH = 4.0  # a value so far out is never taken as a witness for another
 USUAL_SURPRISE = 3.0  # this much of a cell's surprise, or of its reach, adds nothing to the row's error
+MARGIN = 0.01  # of surprise, which rounding does not cross
 MAX_EXPONENT = 50.0
 LOWEST = -1e30
 
@@ -191,16 +192,19 @@ class AuditOutputs(DetectorOutputs):
         """Each cell's surprise, and the held-out member's outputs, once the suspects are hidden."""
         cells = self.network.cells
         n_passes = int(np.clip(MAX_PASS_VALUES // cells.widest_of_a_member, QUICK_PASSES, MAX_PASSES))
+        least = default_min_surprise(self.schema.width)
         first = self._surprise_of(rows)
         shown = first.known * tf.cast(first.reach < FAR_REACH, tf.float32)
         out = first.outputs(shown, n_passes)
         surprise = first.total(first.log_chances(out))
         for _ in range(ROUNDS):
             among_shown = surprise * shown
-            has_suspect = tf.reduce_max(among_shown, axis=1) >= default_min_surprise(self.schema.width)
+            has_suspect = tf.reduce_max(among_shown, axis=1) >= least
             is_worst = tf.equal(tf.argmax(among_shown, axis=1)[:, tf.newaxis], np.arange(self.schema.width))
             shown *= 1 - tf.cast(is_worst & has_suspect[:, tf.newaxis], tf.float32)
             again = Subset(has_suspect)
             out = again.put(self._surprise_of(again.take(rows)).outputs(again.take(shown), n_passes), out)
             surprise = first.total(first.log_chances(out))
-        return surprise, first.held_out(out)
+        # A cell that is still shown has been a witness for the others, so it cannot be a suspect.
+        excess = tf.nn.relu(surprise - (least - MARGIN))
+        return surprise - shown * excess, first.held_out(out)
