@@ -169,10 +169,10 @@ class AuditOutputs(DetectorOutputs):
     @cached_property
     def _audit(self) -> Audit:
         quick = self._all.total(self._quick_log_chances) * self._all.known
-        is_doubtful = tf.reduce_max(quick, axis=1) > MIN_QUICK_SURPRISE
-        is_doubtful |= (
+        has_far_value = (
             tf.reduce_max(self._all.reach, axis=1) >= FAR_REACH
-        )  # far values may vouch for each other
+        )  # several may vouch for each other
+        is_doubtful = has_far_value | (tf.reduce_max(quick, axis=1) > MIN_QUICK_SURPRISE)
         examined = Subset(is_doubtful | (self.settings["every_row"] > 0))
         rows = examined.take(self.rows)
         surprise, out = self._judge(rows)
