@@ -78,6 +78,8 @@ def _build(network: CellAutoencoder, is_whole: np.ndarray) -> _Ops:
     member = tf.placeholder(tf.int32, [])
     uniform = tf.placeholder(tf.float64, [None, network.layout.width])
     scaled = network.scale(rows)
-    out = network.predict(scaled, columns.known(scaled), network.weights_of(member))
+    # Shrinking suits a prediction, but would weaken each relation that an analysis then looks for.
+    weights = {**network.weights_of(member), "gain": tf.ones_like(network.weights["gain"])}
+    out = network.predict(scaled, columns.known(scaled), weights)
     drawn = Answers(network.distributions, out, is_wanted, is_whole).draw(uniform)
     return _Ops(rows, is_wanted, member, uniform, drawn)
